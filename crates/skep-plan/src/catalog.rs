@@ -1,0 +1,179 @@
+//! Tables, their constraints, and views.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::{DataType, Function};
+
+/// A table. Its constraints are trusted: they may change what a plan reads.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Table {
+    /// The names that qualify the table's own, outermost first.
+    pub schema: Vec<Arc<str>>,
+    /// The table's own name.
+    pub name: Arc<str>,
+    /// The columns, in order.
+    pub columns: Vec<TableColumn>,
+    /// Sets of column positions on which no two rows agree, unless one of the values is NULL.
+    pub keys: Vec<Vec<usize>>,
+    /// References to other tables.
+    pub foreign_keys: Vec<ForeignKey>,
+}
+
+/// A column of a [`Table`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TableColumn {
+    /// Its name, as declared.
+    pub name: Arc<str>,
+    /// Its type.
+    pub ty: DataType,
+    /// Whether it is declared NOT NULL, or is part of the primary key.
+    pub not_null: bool,
+}
+
+/// A promise that each row whose `columns` hold no NULL has a row in `parent` that agrees with it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ForeignKey {
+    /// Positions in the referring table.
+    pub columns: Vec<usize>,
+    /// The table referred to, as [`Table::path`] gives it.
+    pub parent: Vec<Arc<str>>,
+    /// The names of the parent's columns, one for each of `columns`.
+    pub parent_columns: Vec<Arc<str>>,
+}
+
+/// A named query, which is bound anew wherever it is used.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct View {
+    /// The names that qualify the view's own, outermost first.
+    pub schema: Vec<Arc<str>>,
+    /// The view's own name.
+    pub name: Arc<str>,
+    /// Names for the leading columns, in place of the query's.
+    pub columns: Vec<Arc<str>>,
+    /// The query, as written.
+    pub query: String,
+}
+
+/// The tables, views and functions that queries may name. Names match without regard to case.
+#[derive(Clone, Debug, Default)]
+pub struct Catalog {
+    tables: BTreeMap<String, Vec<Arc<Table>>>,
+    views: BTreeMap<String, Vec<Arc<View>>>,
+    functions: BTreeMap<String, Function>,
+}
+
+impl Table {
+    /// A table without columns.
+    pub fn new(name: impl Into<Arc<str>>) -> Table {
+        Table { schema: Vec::new(), name: name.into(), columns: Vec::new(), keys: Vec::new(), foreign_keys: Vec::new() }
+    }
+
+    /// Adds a column that may be NULL.
+    pub fn column(mut self, name: impl Into<Arc<str>>, ty: DataType) -> Table {
+        self.columns.push(TableColumn::new(name, ty, false));
+        self
+    }
+
+    /// Adds a NOT NULL column.
+    pub fn required_column(mut self, name: impl Into<Arc<str>>, ty: DataType) -> Table {
+        self.columns.push(TableColumn::new(name, ty, true));
+        self
+    }
+
+    /// Declares the columns at these positions unique.
+    pub fn key(mut self, positions: impl IntoIterator<Item = usize>) -> Table {
+        self.keys.push(positions.into_iter().collect());
+        self
+    }
+
+    /// The schema's names and then the table's own.
+    pub fn path(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.schema.iter().chain([&self.name])
+    }
+
+    /// The position of the column with this name.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column.name.eq_ignore_ascii_case(name))
+    }
+}
+
+impl TableColumn {
+    /// A column.
+    pub fn new(name: impl Into<Arc<str>>, ty: DataType, not_null: bool) -> TableColumn {
+        TableColumn { name: name.into(), ty, not_null }
+    }
+}
+
+impl ForeignKey {
+    /// A reference from the columns at these positions to the named columns of `parent`.
+    pub fn new(columns: Vec<usize>, parent: Vec<Arc<str>>, parent_columns: Vec<Arc<str>>) -> ForeignKey {
+        ForeignKey { columns, parent, parent_columns }
+    }
+}
+
+impl View {
+    /// A view of this query.
+    pub fn new(name: impl Into<Arc<str>>, query: impl Into<String>) -> View {
+        View { schema: Vec::new(), name: name.into(), columns: Vec::new(), query: query.into() }
+    }
+}
+
+fn same_schema(a: &[Arc<str>], b: &[Arc<str>]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.eq_ignore_ascii_case(b))
+}
+
+impl Catalog {
+    /// An empty catalog.
+    pub fn new() -> Catalog {
+        Catalog::default()
+    }
+
+    /// Adds a table, in place of any with the same schema and name.
+    pub fn add_table(&mut self, table: Table) {
+        let namesakes = self.tables.entry(table.name.to_ascii_lowercase()).or_default();
+        namesakes.retain(|other| !same_schema(&other.schema, &table.schema));
+        namesakes.push(Arc::new(table));
+    }
+
+    /// Adds a view, in place of any with the same schema and name.
+    pub fn add_view(&mut self, view: View) {
+        let namesakes = self.views.entry(view.name.to_ascii_lowercase()).or_default();
+        namesakes.retain(|other| !same_schema(&other.schema, &view.schema));
+        namesakes.push(Arc::new(view));
+    }
+
+    /// Declares a function of the caller's.
+    pub fn add_function(&mut self, function: Function) {
+        self.functions.insert(function.name().to_ascii_lowercase(), function);
+    }
+
+    /// The tables with this name, in any schema.
+    pub fn tables_named(&self, name: &str) -> &[Arc<Table>] {
+        self.tables.get(&name.to_ascii_lowercase()).map_or(&[], Vec::as_slice)
+    }
+
+    /// The views with this name, in any schema.
+    pub fn views_named(&self, name: &str) -> &[Arc<View>] {
+        self.views.get(&name.to_ascii_lowercase()).map_or(&[], Vec::as_slice)
+    }
+
+    /// The declared function with this name.
+    pub fn function(&self, name: &str) -> Option<&Function> {
+        self.functions.get(&name.to_ascii_lowercase())
+    }
+
+    /// Every table, in order of name.
+    pub fn tables(&self) -> impl Iterator<Item = &Arc<Table>> {
+        self.tables.values().flatten()
+    }
+
+    /// Every view, in order of name.
+    pub fn views(&self) -> impl Iterator<Item = &Arc<View>> {
+        self.views.values().flatten()
+    }
+}

@@ -1,0 +1,142 @@
+//! Engines: what a scalar means, and which physical operators exist.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// The engine that will run a plan: one of five presets, or a caller's own.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Engine {
+    /// DuckDB 2.
+    #[default]
+    DuckDb,
+    /// PostgreSQL.
+    Postgres,
+    /// Apache DataFusion.
+    DataFusion,
+    /// Apache Spark 4, in ANSI mode.
+    Spark,
+    /// Apache Hive 4.
+    Hive,
+    /// An engine that the caller describes.
+    Custom(Arc<CustomEngine>),
+}
+
+/// A caller's description of their own engine.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CustomEngine {
+    name: String,
+    dialect: Dialect,
+    operators: PhysicalOperators,
+}
+
+/// A family of SQL: its spelling and its scalar semantics.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// DuckDB's.
+    DuckDb,
+    /// PostgreSQL's.
+    Postgres,
+    /// DataFusion's.
+    DataFusion,
+    /// Spark's.
+    Spark,
+    /// Hive's.
+    Hive,
+}
+
+/// The optional operators that an engine has. Every engine has nested loops, hash aggregation and sorting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PhysicalOperators {
+    /// Joins on equalities through a hash table.
+    pub hash_join: bool,
+    /// Joins on equalities over sorted inputs.
+    pub merge_join: bool,
+    /// Semi and anti joins that build on the side whose rows they return.
+    pub right_semi_join: bool,
+    /// Aggregation over sorted input.
+    pub stream_aggregate: bool,
+    /// A sort that keeps only its first rows.
+    pub top_n: bool,
+}
+
+impl PhysicalOperators {
+    /// Every operator that skep can plan.
+    pub const ALL: PhysicalOperators = PhysicalOperators {
+        hash_join: true,
+        merge_join: true,
+        right_semi_join: true,
+        stream_aggregate: true,
+        top_n: true,
+    };
+}
+
+impl Engine {
+    /// The engines that are built in.
+    pub const PRESETS: [Engine; 5] =
+        [Engine::DuckDb, Engine::Postgres, Engine::DataFusion, Engine::Spark, Engine::Hive];
+
+    /// An engine with the scalars of `dialect` and these operators.
+    pub fn custom(name: impl Into<String>, dialect: Dialect, operators: PhysicalOperators) -> Engine {
+        Engine::Custom(Arc::new(CustomEngine { name: name.into(), dialect, operators }))
+    }
+
+    /// The engine's name, as `--engine` takes it.
+    pub fn name(&self) -> &str {
+        match self {
+            Engine::DuckDb => "duckdb",
+            Engine::Postgres => "postgres",
+            Engine::DataFusion => "datafusion",
+            Engine::Spark => "spark",
+            Engine::Hive => "hive",
+            Engine::Custom(engine) => &engine.name,
+        }
+    }
+
+    /// The SQL that it speaks.
+    pub fn dialect(&self) -> Dialect {
+        match self {
+            Engine::DuckDb => Dialect::DuckDb,
+            Engine::Postgres => Dialect::Postgres,
+            Engine::DataFusion => Dialect::DataFusion,
+            Engine::Spark => Dialect::Spark,
+            Engine::Hive => Dialect::Hive,
+            Engine::Custom(engine) => engine.dialect,
+        }
+    }
+
+    /// The physical operators that it has.
+    pub fn operators(&self) -> PhysicalOperators {
+        let all = PhysicalOperators::ALL;
+        match self {
+            Engine::DuckDb => PhysicalOperators { merge_join: false, stream_aggregate: false, ..all },
+            Engine::DataFusion => PhysicalOperators { merge_join: false, ..all },
+            Engine::Postgres | Engine::Spark | Engine::Hive => PhysicalOperators { right_semi_join: false, ..all },
+            Engine::Custom(engine) => engine.operators,
+        }
+    }
+}
+
+impl Dialect {
+    /// Whether NULLs come first in an ORDER BY that does not say.
+    pub fn nulls_first(self, descending: bool) -> bool {
+        match self {
+            Dialect::DuckDb => false,
+            Dialect::Postgres | Dialect::DataFusion | Dialect::Hive => descending,
+            Dialect::Spark => !descending,
+        }
+    }
+
+    /// Whether the empty set among GROUPING SETS gives a row for no input, as the standard says.
+    pub fn empty_grouping_set_has_row(self) -> bool {
+        self != Dialect::Spark
+    }
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

@@ -1,0 +1,25 @@
+//! The vocabulary of skep: types, values, expressions, logical and physical plans, catalogs and statistics.
+//!
+//! This crate knows nothing of e-graphs or of SQL text. Most callers reach it through the `skep` crate.
+
+mod catalog;
+mod column;
+mod engine;
+mod function;
+mod logical;
+mod physical;
+mod scalar;
+mod statistics;
+mod types;
+mod value;
+
+pub use catalog::*;
+pub use column::*;
+pub use engine::*;
+pub use function::*;
+pub use logical::*;
+pub use physical::*;
+pub use scalar::*;
+pub use statistics::*;
+pub use types::*;
+pub use value::*;

@@ -1,0 +1,76 @@
+//! Logical plans: what a query means.
+
+mod aggregate;
+mod join;
+mod operator;
+mod relation;
+mod schema;
+mod sort;
+mod source;
+mod window;
+
+use std::sync::Arc;
+
+pub use aggregate::*;
+pub use join::*;
+pub use operator::*;
+pub use relation::*;
+pub use sort::*;
+pub use source::*;
+pub use window::*;
+
+use crate::{ColumnId, Engine, Ids};
+
+/// A whole query, with its tables' columns and constraints and the engine that it is meant for.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    root: Relation,
+    header: Arc<Header>,
+}
+
+/// What a logical or physical plan holds beside its operators.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Header {
+    /// The engine whose semantics the plan has.
+    pub engine: Engine,
+    /// The names and types of all the plan's columns.
+    pub ids: Ids,
+    /// The result's columns, in order. Each is one of the root's, and may come more than once.
+    pub output: Vec<OutputColumn>,
+    /// The result's order. Its keys are columns of the root, though perhaps not of the result.
+    pub order: Vec<SortKey>,
+}
+
+/// A column of a query's result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OutputColumn {
+    /// The name that the result gives it.
+    pub name: Arc<str>,
+    /// The root's column that supplies it.
+    pub column: ColumnId,
+}
+
+impl Header {
+    /// A header with these parts.
+    pub fn new(engine: Engine, ids: Ids, output: Vec<OutputColumn>, order: Vec<SortKey>) -> Header {
+        Header { engine, ids, output, order }
+    }
+}
+
+impl Plan {
+    /// A plan from its parts, unchecked.
+    pub fn from_parts(root: Relation, header: impl Into<Arc<Header>>) -> Plan {
+        Plan { root, header: header.into() }
+    }
+
+    /// The topmost operator.
+    pub fn root(&self) -> &Relation {
+        &self.root
+    }
+
+    /// The engine, the columns' names and types, and the result's columns and order.
+    pub fn header(&self) -> &Arc<Header> {
+        &self.header
+    }
+}

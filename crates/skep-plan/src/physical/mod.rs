@@ -1,0 +1,146 @@
+//! Physical plans: logical operators, each with the method that runs it, and its estimated rows and cost.
+
+mod measure;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use measure::*;
+use recursive::recursive;
+
+use crate::{ColumnId, ColumnSet, Expr, Header, Operator, Plan, Relation, SortKey};
+
+/// The plan that the optimizer chose.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PhysicalPlan {
+    /// The topmost operator, which returns its rows in the header's order.
+    pub root: PhysicalNode,
+    /// The engine, the columns' names and types, and the result's columns and order.
+    pub header: Arc<Header>,
+    /// How the plan was found.
+    pub report: Report,
+}
+
+/// How a plan was found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// The cost of the query as written, with the cheapest method for each of its operators.
+    pub written_cost: Cost,
+    /// For each rule, the firings that changed the e-graph.
+    pub firings: BTreeMap<Arc<str>, u32>,
+    /// Why exploring ended.
+    pub stop: Stop,
+}
+
+/// Why exploring ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stop {
+    /// No rule had anything to add.
+    #[default]
+    Saturated,
+    /// The budget ran out; the plan is the best one found by then.
+    Budget,
+}
+
+/// One operator of a physical plan.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PhysicalNode {
+    /// What it computes.
+    pub operator: Operator,
+    /// How.
+    pub method: Method,
+    /// Its inputs.
+    pub inputs: Vec<PhysicalNode>,
+    /// The columns that it returns. A column's place in this set is its position, for an engine that needs one.
+    pub columns: ColumnSet,
+    /// The rows that it is expected to return; inside a subquery, for one evaluation.
+    pub rows: Rows,
+    /// Its cost, with that of its inputs.
+    pub cost: Cost,
+}
+
+/// How an operator runs, and so which order it needs and gives.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Method {
+    /// The one way to run a scan, list, filter, projection, `Apply`, set operation, CTE or opaque operator.
+    /// A filter, projection and `Apply` keep the order of their first input, and a `With` that of its body.
+    Direct,
+    /// Builds a hash table on the right input and probes it with the left. It promises no order.
+    HashJoin(Vec<JoinKey>),
+    /// Merges inputs that are each sorted on their side of the keys, which are bare columns, ascending with NULLs last.
+    /// It keeps the left input's order unless it preserves the right side.
+    MergeJoin(Vec<JoinKey>),
+    /// Holds the right input, and scans it for each left row. It promises no order.
+    NestedLoopJoin,
+    /// Groups through a hash table. It promises no order.
+    HashAggregate,
+    /// Groups an input that is sorted on these keys, which cover the grouping keys, and keeps that order.
+    StreamAggregate(Vec<SortKey>),
+    /// Computes window functions over an input that is sorted on these keys: the partition, then the window's order.
+    Window(Vec<SortKey>),
+    /// Sorts the whole input. Its operator is a `Sort`, with or without a limit.
+    Sort,
+    /// Sorts, holding only the rows that its limit can keep.
+    TopN,
+    /// Counts off the rows of an input that is already in the `Sort`'s order.
+    Limit,
+}
+
+/// One equality of a join's condition, by which a hash or merge join finds candidates for a match.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct JoinKey {
+    /// An expression over the left input.
+    pub left: Expr,
+    /// An expression over the right input.
+    pub right: Expr,
+    /// Whether NULL matches NULL.
+    pub null_safe: bool,
+}
+
+impl PhysicalPlan {
+    /// A plan from its parts.
+    pub fn new(root: PhysicalNode, header: Arc<Header>, report: Report) -> PhysicalPlan {
+        PhysicalPlan { root, header, report }
+    }
+
+    /// The same operators in the same arrangement, without methods and without the sorts that only supply an order.
+    pub fn to_logical(&self) -> Plan {
+        Plan::from_parts(self.root.to_logical(), self.header.clone())
+    }
+}
+
+impl PhysicalNode {
+    /// An operator, run by `method` over these inputs.
+    pub fn new(operator: Operator, method: Method, inputs: Vec<PhysicalNode>, rows: Rows, cost: Cost) -> PhysicalNode {
+        let columns = operator.columns(inputs.iter().map(|input| &input.columns));
+        PhysicalNode { operator, method, inputs, columns, rows, cost }
+    }
+
+    /// The position of a column in this operator's rows.
+    pub fn position(&self, column: ColumnId) -> Option<usize> {
+        self.columns.iter().position(|other| other == column)
+    }
+
+    /// This operator and all beneath it, parents first.
+    pub fn descendants(&self) -> impl Iterator<Item = &PhysicalNode> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let next = pending.pop()?;
+            pending.extend(next.inputs.iter().rev());
+            Some(next)
+        })
+    }
+
+    #[recursive]
+    fn to_logical(&self) -> Relation {
+        match (&self.operator, &self.inputs[..]) {
+            (Operator::Sort(sort), [input]) if !sort.limits() => input.to_logical(),
+            (operator, inputs) => Relation::new(operator.clone(), inputs.iter().map(PhysicalNode::to_logical)),
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! What a conversion between two types can do.
+
+use crate::{DataType, Failure};
+
+/// The digits that a type's values can have before and after the point.
+fn digits(ty: &DataType) -> Option<(u8, u8)> {
+    match ty {
+        DataType::Decimal { precision, scale } => Some((precision.saturating_sub(*scale), *scale)),
+        _ => ty.integer_range().map(|(_, max)| (max.ilog10() as u8 + 1, 0)),
+    }
+}
+
+/// Whether a cast never fails, keeps every value exactly, and so keeps order and distinctness too.
+pub fn is_lossless_cast(from: &DataType, to: &DataType) -> bool {
+    match (from, to) {
+        _ if !from.is_modelled() || !to.is_modelled() => false,
+        _ if from == to => true,
+        (DataType::Null, _) | (DataType::Real, DataType::Double) | (DataType::Date, DataType::Timestamp) => true,
+        (DataType::TinyInt | DataType::SmallInt, DataType::Real | DataType::Double) => true,
+        (DataType::Int, DataType::Double) => true,
+        _ if to.is_integer() => from.integer_range().zip(to.integer_range()).is_some_and(|(from, to)| from.1 <= to.1),
+        _ => digits(from).zip(digits(to)).is_some_and(|(from, to)| from.0 <= to.0 && from.1 <= to.1),
+    }
+}
+
+/// How a cast can fail.
+pub(crate) fn cast_failure(from: &DataType, to: &DataType) -> Failure {
+    match (from, to) {
+        (DataType::Null, _) => Failure::Never,
+        _ if !from.is_modelled() || !to.is_modelled() => Failure::Partial,
+        _ if is_lossless_cast(from, to) => Failure::Never,
+        (_, DataType::Text) | (DataType::Timestamp, DataType::Date) => Failure::Never,
+        (_, DataType::Double | DataType::Real) if from.is_exact() => Failure::Never,
+        (_, DataType::Boolean) if from.is_numeric() => Failure::Never,
+        (DataType::Boolean, _) if to.is_integer() || to.is_float() => Failure::Never,
+        // Where coercion runs out of digits: a SUM compared with a fraction, say.
+        (_, DataType::Decimal { precision: 38, .. }) if from.is_exact() => Failure::Overflow,
+        _ => Failure::Partial,
+    }
+}

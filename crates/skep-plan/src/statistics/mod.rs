@@ -1,0 +1,99 @@
+//! What is known of the data. Statistics steer cost, never meaning: any figure may be missing, stale or impossible.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::Table;
+
+/// Statistics for a set of tables. Cloning is cheap.
+#[derive(Clone, Debug, Default)]
+pub struct Statistics {
+    /// By lower-case name, which may be qualified.
+    tables: Arc<BTreeMap<String, Arc<TableStatistics>>>,
+    observed: Arc<Vec<Observation>>,
+}
+
+/// Statistics for one table.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct TableStatistics {
+    /// The number of rows.
+    pub rows: Option<f64>,
+    /// By lower-case name.
+    columns: BTreeMap<String, Arc<ColumnStatistics>>,
+}
+
+/// Statistics for one column. Bounds are places on a number line, as [`Value::magnitude`](crate::Value::magnitude)
+/// gives them.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ColumnStatistics {
+    /// The number of distinct values, NULL aside.
+    pub distinct: Option<f64>,
+    /// The number of NULLs.
+    pub nulls: Option<f64>,
+    /// The least value.
+    pub min: Option<f64>,
+    /// The greatest value.
+    pub max: Option<f64>,
+    /// The average size in bytes.
+    pub width: Option<f64>,
+    /// The bounds, in ascending order, of buckets that hold equally many rows.
+    pub histogram: Vec<f64>,
+}
+
+/// A row count known from a run, which replaces the estimate.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Observation {
+    /// Aliases of a query's tables.
+    pub relations: Vec<String>,
+    /// The rows of their join, with all their filters and join conditions applied.
+    pub rows: f64,
+}
+
+impl Statistics {
+    /// No statistics at all: every table gets default figures.
+    pub fn new() -> Statistics {
+        Statistics::default()
+    }
+
+    /// Sets the statistics of the table with this name, which may be qualified (`sales.orders`).
+    pub fn set_table(&mut self, name: &str, table: TableStatistics) {
+        Arc::make_mut(&mut self.tables).insert(name.to_lowercase(), Arc::new(table));
+    }
+
+    /// Records that the join of the tables with these aliases has `rows` rows.
+    pub fn observe(&mut self, relations: impl IntoIterator<Item = impl Into<String>>, rows: f64) {
+        let relations = relations.into_iter().map(Into::into).collect();
+        Arc::make_mut(&mut self.observed).push(Observation { relations, rows });
+    }
+
+    /// The statistics of a table: those under the longest ending of its qualified name.
+    pub fn table(&self, table: &Table) -> Option<&Arc<TableStatistics>> {
+        let path: Vec<&str> = table.path().map(|name| &**name).collect();
+        (0..path.len()).find_map(|skipped| self.tables.get(&path[skipped..].join(".").to_lowercase()))
+    }
+
+    /// The row counts known from a run.
+    pub fn observations(&self) -> &[Observation] {
+        &self.observed
+    }
+}
+
+impl TableStatistics {
+    /// Statistics that give the number of rows alone.
+    pub fn with_rows(rows: f64) -> TableStatistics {
+        TableStatistics { rows: Some(rows), ..TableStatistics::default() }
+    }
+
+    /// Sets the statistics of the column with this name.
+    pub fn set_column(&mut self, name: &str, column: ColumnStatistics) {
+        self.columns.insert(name.to_lowercase(), Arc::new(column));
+    }
+
+    /// The statistics of the column with this name.
+    pub fn column(&self, name: &str) -> Option<&Arc<ColumnStatistics>> {
+        self.columns.get(name).or_else(|| self.columns.get(&name.to_lowercase()))
+    }
+}

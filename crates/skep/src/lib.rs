@@ -1,0 +1,3 @@
+//! A cost-based SQL optimizer.
+
+mod simplify;

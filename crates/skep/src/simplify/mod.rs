@@ -1,0 +1,1 @@
+//! Directed simplification of scalar expressions, outside the e-graph.
