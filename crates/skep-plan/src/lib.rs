@@ -9,8 +9,11 @@ mod function;
 mod logical;
 mod physical;
 mod scalar;
+mod spelling;
 mod statistics;
+mod text;
 mod types;
+mod validate;
 mod value;
 
 pub use catalog::*;
@@ -22,4 +25,5 @@ pub use physical::*;
 pub use scalar::*;
 pub use statistics::*;
 pub use types::*;
+pub use validate::*;
 pub use value::*;

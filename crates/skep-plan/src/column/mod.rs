@@ -59,6 +59,11 @@ impl Ids {
         InstanceId(self.instances - 1)
     }
 
+    /// Whether `instance` is one of this plan's.
+    pub fn contains_instance(&self, instance: InstanceId) -> bool {
+        instance.0 < self.instances
+    }
+
     /// Whether `column` is one of this plan's. The methods below take that for granted.
     pub fn contains(&self, column: ColumnId) -> bool {
         column.index() < self.columns.len()

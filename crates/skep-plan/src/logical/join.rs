@@ -72,6 +72,22 @@ impl Side {
 }
 
 impl JoinKind {
+    /// The kind in lower-case words, such as `left` or `right semi`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            JoinKind::Inner => "inner",
+            JoinKind::Left => "left",
+            JoinKind::Right => "right",
+            JoinKind::Full => "full",
+            JoinKind::Semi => "semi",
+            JoinKind::Anti => "anti",
+            JoinKind::RightSemi => "right semi",
+            JoinKind::RightAnti => "right anti",
+            JoinKind::Single => "single",
+            JoinKind::Mark { .. } => "mark",
+        }
+    }
+
     /// The kind that means the same with the inputs swapped, if there is one.
     pub fn mirrored(&self) -> Option<JoinKind> {
         Some(match self {

@@ -90,6 +90,29 @@ operators! {
     Opaque,
 }
 
+impl Operator {
+    /// What a printed plan calls the operator: its kind, or for a set operation `Union`, `Intersect` or `Except`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Operator::Scan(_) => "Scan",
+            Operator::Values(_) => "Values",
+            Operator::Filter(_) => "Filter",
+            Operator::Project(_) => "Project",
+            Operator::Join(_) => "Join",
+            Operator::Apply(_) => "Apply",
+            Operator::Aggregate(_) => "Aggregate",
+            Operator::Window(_) => "Window",
+            Operator::Sort(_) => "Sort",
+            Operator::SetOp(SetOp { kind: SetKind::Union, .. }) => "Union",
+            Operator::SetOp(SetOp { kind: SetKind::Intersect, .. }) => "Intersect",
+            Operator::SetOp(SetOp { kind: SetKind::Except, .. }) => "Except",
+            Operator::With(_) => "With",
+            Operator::CteRef(_) => "CteRef",
+            Operator::Opaque(_) => "Opaque",
+        }
+    }
+}
+
 /// Keeps the rows for which the predicate is TRUE.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Filter {

@@ -121,6 +121,22 @@ impl PhysicalNode {
         PhysicalNode { operator, method, inputs, columns, rows, cost }
     }
 
+    /// The name of the operator as it runs, such as `HashJoin` or `TopN`.
+    pub fn op_name(&self) -> &'static str {
+        match self.method {
+            Method::Direct => self.operator.name(),
+            Method::HashJoin(_) => "HashJoin",
+            Method::MergeJoin(_) => "MergeJoin",
+            Method::NestedLoopJoin => "NestedLoopJoin",
+            Method::HashAggregate => "HashAggregate",
+            Method::StreamAggregate(_) => "StreamAggregate",
+            Method::Window(_) => "Window",
+            Method::Sort => "Sort",
+            Method::TopN => "TopN",
+            Method::Limit => "Limit",
+        }
+    }
+
     /// The position of a column in this operator's rows.
     pub fn position(&self, column: ColumnId) -> Option<usize> {
         self.columns.iter().position(|other| other == column)

@@ -1,7 +1,11 @@
 //! What is known of the data. Statistics steer cost, never meaning: any figure may be missing, stale or impossible.
 
+mod json;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
+
+pub use json::StatisticsError;
 
 use crate::Table;
 

@@ -1,0 +1,79 @@
+//! Plans as text, for people to read.
+
+mod label;
+mod names;
+mod tree;
+
+use std::fmt;
+
+use label::Labeller;
+use names::Names;
+pub(crate) use names::numbered;
+use tree::Line;
+
+use crate::{Ids, Operator, PhysicalNode, PhysicalPlan, Plan, Relation, Stop};
+
+impl Operator {
+    /// The operator on one line, without its inputs. Each column carries the number of its id, as `age#2`.
+    pub fn display<'a>(&'a self, ids: &'a Ids) -> impl fmt::Display + 'a {
+        fmt::from_fn(move |f| f.write_str(&Labeller(&Names::numbered(ids)).operator(self.name(), self)))
+    }
+}
+
+/// The tree of operators, and then the result's columns and order.
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = Names::shortest(&self.header().ids, self.root().descendants().map(Relation::operator));
+        let labeller = Labeller(&names);
+        let line = |relation: &Relation| {
+            let operator = relation.operator();
+            Line { label: labeller.operator(operator.name(), operator), figures: None }
+        };
+        tree::write(f, self.root(), Relation::inputs, line)?;
+        f.write_str(&labeller.result(self.header()))
+    }
+}
+
+/// The tree of operators with their rows and cost, the result's columns and order, and the cost as written.
+impl fmt::Display for PhysicalPlan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = Names::shortest(&self.header.ids, self.root.descendants().map(|node| &node.operator));
+        let labeller = Labeller(&names);
+        let line = |node: &PhysicalNode| Line {
+            label: labeller.operator(node.op_name(), &node.operator),
+            figures: Some((figure(node.rows.get()), figure(node.cost.get()))),
+        };
+        tree::write(f, &self.root, |node| &node.inputs, line)?;
+        writeln!(f, "{}", labeller.result(&self.header))?;
+        let (chosen, written) = (figure(self.root.cost.get()), figure(self.report.written_cost.get()));
+        write!(f, "Cost: {chosen} as chosen, {written} as written")?;
+        if self.report.stop == Stop::Budget {
+            f.write_str(" (exploring stopped at its budget)")?;
+        }
+        Ok(())
+    }
+}
+
+/// A number of rows or a cost, with no more digits than an estimate deserves.
+fn figure(number: f64) -> String {
+    if number >= 1e15 {
+        return format!("{number:.1e}");
+    }
+    if number > 0.0 && number < 0.95 {
+        return format!("{:.1}", number.max(0.1));
+    }
+    let mut digits = (number.round() as u64).to_string();
+    for position in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(position, ',');
+    }
+    digits
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn figures_have_separators() {
+        let figures = [0.0, 0.001, 0.96, 999.4, 999.5, 41_200.0, 123_456.0, 1_234_567.0, 2.5e20].map(super::figure);
+        assert_eq!(figures, ["0", "0.1", "1", "999", "1,000", "41,200", "123,456", "1,234,567", "2.5e20"]);
+    }
+}
