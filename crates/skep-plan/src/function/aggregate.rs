@@ -93,6 +93,14 @@ pub enum WindowFunction {
 }
 
 impl WindowFunction {
+    /// The function of this lower-case name, aggregates aside.
+    pub(super) fn named(name: &str) -> Option<WindowFunction> {
+        use WindowFunction::*;
+        [RowNumber, Rank, DenseRank, PercentRank, CumeDist, Ntile, Lag, Lead, FirstValue, LastValue, NthValue]
+            .into_iter()
+            .find(|function| function.name() == name)
+    }
+
     /// The function's name.
     pub fn name(&self) -> &str {
         match self {

@@ -1,14 +1,25 @@
 //! What skep knows of functions. Rules ask for these properties, and never match a name.
 
 mod aggregate;
+mod duckdb;
+mod error;
+mod kernel;
+mod role;
+mod row;
+mod semantics;
+mod typing;
 
 use std::cmp::Ordering;
+use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 pub use aggregate::*;
+pub use error::TypeError;
+use kernel::Kernel;
+pub use role::*;
 
-use crate::DataType;
+use crate::{DataType, Dialect, EvalError, Value};
 
 /// Whether a call gives the same value for the same arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -47,10 +58,10 @@ pub enum Nulls {
 }
 
 /// A scalar function, as one engine has it.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Function(Arc<Definition>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 struct Definition {
     name: Arc<str>,
     returns: DataType,
@@ -58,9 +69,73 @@ struct Definition {
     volatility: Volatility,
     failure: Failure,
     cost: f64,
+    syntax: Syntax,
+    role: Option<Role>,
+    origin: Origin,
 }
 
+/// Who defined a function, and how they evaluate it.
+#[derive(Clone)]
+enum Origin {
+    Builtin(Dialect, Option<Kernel>),
+    Declared(Option<Arc<Evaluation>>),
+}
+
+type Evaluation = dyn Fn(&[Value]) -> Result<Value, EvalError> + Send + Sync;
+
+/// The cost of a function that says nothing of its own.
+const DEFAULT_COST: f64 = 10.0;
+
 impl Function {
+    /// Declares a function. Until said otherwise it is volatile, can fail on any row, and does anything with NULL.
+    pub fn new(name: impl Into<Arc<str>>, returns: DataType) -> Function {
+        Function(Arc::new(Definition {
+            name: name.into(),
+            returns,
+            nulls: Nulls::Unknown,
+            volatility: Volatility::Volatile,
+            failure: Failure::Partial,
+            cost: DEFAULT_COST,
+            syntax: Syntax::Call,
+            role: None,
+            origin: Origin::Declared(None),
+        }))
+    }
+
+    /// Says how it treats NULL.
+    pub fn with_nulls(self, nulls: Nulls) -> Function {
+        self.with(|definition| definition.nulls = nulls)
+    }
+
+    /// Says whether it repeats its results.
+    pub fn with_volatility(self, volatility: Volatility) -> Function {
+        self.with(|definition| definition.volatility = volatility)
+    }
+
+    /// Says how it can fail.
+    pub fn with_failure(self, failure: Failure) -> Function {
+        self.with(|definition| definition.failure = failure)
+    }
+
+    /// Says what a call costs, where an integer addition is 1. A cost that is negative or not finite is ignored.
+    pub fn with_cost(self, cost: f64) -> Function {
+        if cost.is_finite() && cost >= 0.0 { self.with(|definition| definition.cost = cost) } else { self }
+    }
+
+    /// Gives its result for constant arguments. This is used only if the function is immutable, and never sees NULL
+    /// if it is strict.
+    pub fn with_evaluation(
+        self,
+        evaluation: impl Fn(&[Value]) -> Result<Value, EvalError> + Send + Sync + 'static,
+    ) -> Function {
+        self.with(|definition| definition.origin = Origin::Declared(Some(Arc::new(evaluation))))
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Definition)) -> Function {
+        change(Arc::make_mut(&mut self.0));
+        self
+    }
+
     /// A function's name, in lower case for those that are built in.
     pub fn name(&self) -> &str {
         &self.0.name
@@ -91,8 +166,42 @@ impl Function {
         self.0.cost
     }
 
+    /// Whether it comes from an engine's own table, not from a declaration.
+    pub fn is_builtin(&self) -> bool {
+        matches!(self.0.origin, Origin::Builtin(..))
+    }
+
+    /// How a call is written.
+    pub fn syntax(&self) -> Syntax {
+        self.0.syntax
+    }
+
+    /// What it computes, if it is one of the few functions that rules and estimates reason about.
+    pub fn role(&self) -> Option<Role> {
+        self.0.role
+    }
+
+    /// The result for these arguments.
+    pub(crate) fn apply(&self, dialect: Dialect, args: &[Value]) -> Result<Value, EvalError> {
+        if matches!(self.nulls(), Nulls::Propagates | Nulls::Strict) && args.iter().any(Value::is_null) {
+            return Ok(Value::Null);
+        }
+        match &self.0.origin {
+            _ if self.volatility() != Volatility::Immutable => Err(EvalError::NotKnown),
+            Origin::Builtin(owner, Some(kernel)) if *owner == dialect => kernel(args, self.returns()),
+            Origin::Declared(Some(evaluation)) => evaluation(args),
+            _ => Err(EvalError::NotKnown),
+        }
+    }
+
     fn identity(&self) -> impl Ord + Hash {
-        (self.name(), self.returns(), self.nulls(), self.volatility(), self.failure())
+        (self.name(), self.returns(), self.nulls(), self.volatility(), self.failure(), self.is_builtin())
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} -> {}", self.name(), self.returns())
     }
 }
 

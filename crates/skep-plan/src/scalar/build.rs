@@ -109,15 +109,15 @@ impl Expr {
         if args.is_empty() {
             return otherwise;
         }
-        let ty = otherwise.ty().clone();
+        let ty = shared_type(&otherwise, args.iter().skip(1).step_by(2));
         args.push(otherwise);
         Expr::new(ScalarOp::Case, args, ty)
     }
 
     /// `COALESCE(self, others)`.
     pub fn coalesce(self, others: impl IntoIterator<Item = Expr>) -> Expr {
-        let ty = self.ty().clone();
-        let mut args: SmallVec<_> = std::iter::once(self).chain(others).collect();
+        let mut args: SmallVec<[Expr; 2]> = std::iter::once(self).chain(others).collect();
+        let ty = shared_type(&args[0], args[1..].iter());
         if args.len() == 1 { args.remove(0) } else { Expr::new(ScalarOp::Coalesce, args, ty) }
     }
 
@@ -160,6 +160,12 @@ impl std::ops::Not for Expr {
     fn not(self) -> Expr {
         Expr::new(ScalarOp::Not, smallvec![self], DataType::Boolean)
     }
+}
+
+/// The type of alternative results. They differ only around a type without a model, and then the engine decides.
+fn shared_type<'a>(one: &Expr, mut others: impl Iterator<Item = &'a Expr>) -> DataType {
+    let clashes = |other: &Expr| other.ty() != one.ty() && !(other.ty().is_modelled() && one.ty().is_modelled());
+    if others.any(clashes) { DataType::Unknown } else { one.ty().clone() }
 }
 
 fn sorted_set(mut items: SmallVec<[Expr; 2]>) -> SmallVec<[Expr; 2]> {

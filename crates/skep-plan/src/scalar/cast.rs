@@ -11,6 +11,8 @@ fn digits(ty: &DataType) -> Option<(u8, u8)> {
 }
 
 /// Whether a cast never fails, keeps every value exactly, and so keeps order and distinctness too.
+///
+/// DATE to TIMESTAMP counts as one, although it overflows some 290,000 years from now.
 pub fn is_lossless_cast(from: &DataType, to: &DataType) -> bool {
     match (from, to) {
         _ if !from.is_modelled() || !to.is_modelled() => false,
@@ -28,6 +30,7 @@ pub(crate) fn cast_failure(from: &DataType, to: &DataType) -> Failure {
     match (from, to) {
         (DataType::Null, _) => Failure::Never,
         _ if !from.is_modelled() || !to.is_modelled() => Failure::Partial,
+        (DataType::Date, DataType::Timestamp) => Failure::Overflow,
         _ if is_lossless_cast(from, to) => Failure::Never,
         (_, DataType::Text) | (DataType::Timestamp, DataType::Date) => Failure::Never,
         (_, DataType::Double | DataType::Real) if from.is_exact() => Failure::Never,

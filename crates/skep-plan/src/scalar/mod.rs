@@ -2,6 +2,8 @@
 
 mod build;
 mod cast;
+mod display;
+mod evaluate;
 mod op;
 
 use std::cmp::Ordering;
@@ -10,6 +12,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 pub use cast::*;
+pub use evaluate::EvalError;
 pub use op::*;
 use recursive::recursive;
 use rustc_hash::FxBuildHasher;

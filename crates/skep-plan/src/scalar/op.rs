@@ -138,6 +138,13 @@ impl ScalarOp {
             {
                 Failure::Partial
             }
+            (ScalarOp::Case | ScalarOp::Coalesce, _) if *ty == DataType::Unknown => Failure::Partial,
+            (ScalarOp::Compare(_) | ScalarOp::In, [first, others @ ..])
+                if args.iter().any(|arg| !arg.ty().is_modelled())
+                    && others.iter().any(|arg| arg.ty() != first.ty()) =>
+            {
+                Failure::Partial
+            }
             _ => Failure::Never,
         }
     }

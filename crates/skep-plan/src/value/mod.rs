@@ -1,8 +1,16 @@
 //! Single values.
 
+pub(crate) mod calendar;
+mod decimal;
+mod display;
+pub(crate) mod parse;
+
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
+
+use calendar::MICROS_PER_DAY;
+pub(crate) use display::RealText;
 
 /// One value. Its exact type (the width of an integer, say) is held by the expression or column that it belongs to.
 ///
@@ -54,12 +62,15 @@ pub struct Interval {
     pub micros: i64,
 }
 
-const MICROS_PER_DAY: i64 = 86_400_000_000;
-
 impl Value {
     /// A float value.
     pub fn float(value: f64) -> Value {
         Value::Float(Float(value))
+    }
+
+    /// A string value.
+    pub fn text(value: impl Into<Arc<str>>) -> Value {
+        Value::Text(value.into())
     }
 
     /// Whether this is NULL.
@@ -101,6 +112,25 @@ impl Value {
 }
 
 impl Interval {
+    /// The sum, unit by unit, unless it overflows.
+    pub(crate) fn plus(self, other: Interval) -> Option<Interval> {
+        Some(Interval {
+            months: self.months.checked_add(other.months)?,
+            days: self.days.checked_add(other.days)?,
+            micros: self.micros.checked_add(other.micros)?,
+        })
+    }
+
+    /// A whole multiple, unless it overflows.
+    pub(crate) fn times(self, factor: i64) -> Option<Interval> {
+        let times = |count: i32| i32::try_from(i64::from(count).checked_mul(factor)?).ok();
+        Some(Interval {
+            months: times(self.months)?,
+            days: times(self.days)?,
+            micros: self.micros.checked_mul(factor)?,
+        })
+    }
+
     /// The length by which intervals compare: a month counts as 30 days.
     fn nominal_micros(self) -> i128 {
         (i128::from(self.months) * 30 + i128::from(self.days)) * i128::from(MICROS_PER_DAY) + i128::from(self.micros)

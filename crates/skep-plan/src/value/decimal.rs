@@ -1,0 +1,38 @@
+//! Exact arithmetic on fractions.
+
+use crate::{Decimal, Value};
+
+impl Decimal {
+    /// `10^exponent`, if it fits.
+    pub(crate) fn power(exponent: u8) -> Option<i128> {
+        10_i128.checked_pow(exponent.into())
+    }
+
+    /// The same number with another scale, rounding halves away from zero.
+    pub(crate) fn rescaled(self, scale: u8) -> Option<Decimal> {
+        let factor = Decimal::power(scale.abs_diff(self.scale))?;
+        let units = if scale >= self.scale {
+            self.units.checked_mul(factor)?
+        } else {
+            let rounds_away = (self.units % factor).abs() >= factor / 2;
+            self.units / factor + if rounds_away { self.units.signum() } else { 0 }
+        };
+        Some(Decimal { units, scale })
+    }
+
+    /// Whether it has at most this many digits.
+    pub(crate) fn fits(self, precision: u8) -> bool {
+        Decimal::power(precision).is_none_or(|limit| self.units.unsigned_abs() < limit.unsigned_abs())
+    }
+}
+
+impl Value {
+    /// An integer or a decimal, as a decimal.
+    pub(crate) fn as_exact(&self) -> Option<Decimal> {
+        match *self {
+            Value::Integer(units) => Some(Decimal { units, scale: 0 }),
+            Value::Decimal(decimal) => Some(decimal),
+            _ => None,
+        }
+    }
+}
