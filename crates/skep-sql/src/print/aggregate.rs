@@ -1,0 +1,172 @@
+//! GROUP BY and aggregate calls.
+
+use skep_plan::{
+    Aggregate, AggregateCall, AggregateFunction, ColumnId, ColumnSet, DataType, Definition, Expr, GroupingSets,
+    Relation, WindowFunction,
+};
+
+use super::block::{AtomKind, Block, Stage, mentions};
+use super::doc::{Doc, text};
+use super::expr::Sql;
+use super::{PrintError, Printer, Result};
+
+impl Printer {
+    pub(super) fn aggregate(&mut self, aggregate: &Aggregate, input: &Relation, needed: &ColumnSet) -> Result<Block> {
+        let mut aggregate = aggregate.clone();
+        aggregate.calls.retain(|call| needed.contains(call.column));
+        let block = self.relation(input, &reads(&aggregate).collect())?;
+        let block = self.fit(block, Stage::Rows, reads(&aggregate))?;
+        let mut block = self.lift_operands(block, &mut aggregate)?;
+
+        let mut keys = Vec::new();
+        for key in &aggregate.keys {
+            let value = self.resolve(&block, &key.expr)?;
+            // SQL finds a key in the select list by its text, so the text is fixed here.
+            let atom = match block.owns(&value) {
+                true => value.clone(),
+                false => self.atom(self.sql(&value)?, AtomKind::Grouped, value.ty().clone()),
+            };
+            keys.push((key.column, atom));
+        }
+        let mut columns = keys.clone();
+        for call in &aggregate.calls {
+            columns.push((call.column, self.aggregate_call(&block, call)?));
+        }
+        block.columns = columns.into_iter().collect();
+        block.stage = Stage::Grouped;
+        block.compound = None;
+        match &aggregate.sets {
+            Some(grouping) => self.grouping_sets(&mut block, grouping, &aggregate.key_columns())?,
+            None if !keys.is_empty() => {
+                let is_first = |(position, (_, atom)): &(usize, &(_, Expr))| {
+                    keys[..*position].iter().all(|(_, earlier)| earlier != atom)
+                };
+                let distinct = keys.iter().enumerate().filter(is_first).map(|(_, (_, atom))| atom);
+                block.group_by = Some(Doc::list(self.exprs(distinct)?));
+            }
+            None if aggregate.calls.is_empty() => block.group_by = Some("()".into()),
+            None => {}
+        }
+        Ok(block)
+    }
+
+    /// Moves into a derived table the keys and arguments that SQL would misread in place.
+    fn lift_operands(&mut self, block: Block, aggregate: &mut Aggregate) -> Result<Block> {
+        let mut lifted: Vec<Definition> = Vec::new();
+        let mut lift = |printer: &mut Printer, name: &str, expr: &mut Expr| {
+            let definition = printer.define(name, expr);
+            *expr = printer.ids.expr(definition.column);
+            lifted.push(definition);
+        };
+        let mut seen = ColumnSet::new();
+        for key in &mut aggregate.keys {
+            let value = self.resolve(&block, &key.expr)?;
+            let can_stay = match value.as_column() {
+                // Each key of a grouping set is nulled on its own.
+                Some(atom) => block.owns(&value) && (seen.insert(atom) || aggregate.sets.is_none()),
+                // The parser regroups AND, OR and NOT, after which it no longer finds the key.
+                None => aggregate.sets.is_none() && *value.ty() != DataType::Boolean && self.is_local(&block, &value),
+            };
+            if !can_stay {
+                lift(self, &self.ids.name(key.column).clone(), &mut key.expr);
+            }
+        }
+        let mut is_misplaced = false;
+        for call in &mut aggregate.calls {
+            for operand in call.args.iter_mut().chain(&mut call.filter) {
+                // A call that reads only outer columns would belong to the outer query.
+                let value = self.resolve(&block, operand)?;
+                let is_outer = !value.columns().is_empty() && !value.columns().intersects(&block.own);
+                if is_outer || value.is_volatile() {
+                    lift(self, "arg", operand);
+                }
+            }
+            let order = self.sort_keys(&block, &call.order)?;
+            is_misplaced |= order.iter().any(|(value, _)| !self.is_local(&block, value));
+        }
+        if lifted.is_empty() && !is_misplaced {
+            return Ok(block);
+        }
+        let block = self.compute(block, &reads(aggregate).collect(), &lifted)?;
+        self.seal(block)
+    }
+
+    /// Whether `value` is a repeatable function of the block's own columns, and not a constant.
+    fn is_local(&self, block: &Block, value: &Expr) -> bool {
+        !value.is_volatile() && !value.columns().is_empty() && value.columns().is_subset(&block.own)
+    }
+
+    fn aggregate_call(&mut self, block: &Block, call: &AggregateCall) -> Result<Expr> {
+        let order = self.order_by(&self.sort_keys(block, &call.order)?)?.map(|order| text![Doc::space(), order]);
+        let function = WindowFunction::Aggregate(call.function.clone());
+        let operands = Operands { distinct: call.distinct, args: &call.args, suffix: order, filter: &call.filter };
+        let sql = Sql::primary(self.call_over_rows(block, &function, operands)?);
+        let mut kind = AtomKind::Grouped;
+        for operand in call.exprs() {
+            if self.has_unique_atom(&self.resolve(block, operand)?) {
+                kind = AtomKind::Unique;
+            }
+        }
+        Ok(self.atom(sql, kind, self.ids.ty(call.column).clone()))
+    }
+
+    /// `function(DISTINCT args suffix) FILTER (WHERE filter)`.
+    pub(super) fn call_over_rows(&self, block: &Block, function: &WindowFunction, operands: Operands) -> Result<Doc> {
+        let Operands { distinct, args, suffix, filter } = operands;
+        let args = args.iter().map(|arg| self.resolve(block, arg)).collect::<Result<Vec<_>>>()?;
+        let counts_rows = args.is_empty() && *function == WindowFunction::Aggregate(AggregateFunction::Count);
+        let args = if counts_rows { "*".into() } else { self.arguments(&self.row_arguments(function.name(), &args))? };
+        let filter = match filter {
+            Some(filter) => Some(self.condition("WHERE", self.resolve(block, filter)?.conjuncts())?),
+            None => None,
+        };
+        Ok(text![
+            self.spelling.function(function.name()),
+            text![if distinct { "DISTINCT " } else { "" }, args, suffix].enclosed(),
+            filter.map(|filter| text![" FILTER ", filter.enclosed()]),
+        ])
+    }
+
+    fn grouping_sets(&mut self, block: &mut Block, grouping: &GroupingSets, keys: &ColumnSet) -> Result<()> {
+        if grouping.sets.is_empty() {
+            return Err(PrintError::Invalid("an empty list of grouping sets".into()));
+        }
+        let list = |printer: &Printer, block: &Block, keys: &mut dyn Iterator<Item = ColumnId>| -> Result<Doc> {
+            let values = keys.map(|key| printer.value(block, key)).collect::<Result<Vec<_>>>()?;
+            Ok(Doc::list(printer.exprs(&values)?).enclosed())
+        };
+        let mut sets =
+            grouping.sets.iter().map(|set| list(self, block, &mut set.iter())).collect::<Result<Vec<_>>>()?;
+        // SQL knows only the keys that some set names, so the others get a set whose rows are then dropped.
+        let unnamed = grouping.sets.iter().fold(keys.clone(), |unnamed, set| &unnamed - set);
+        if !unnamed.is_empty() {
+            let set = list(self, block, &mut unnamed.iter())?;
+            let mask = self.atom(Sql::primary(text!["GROUPING", set.clone()]), AtomKind::Grouped, DataType::Int);
+            block.having.push(!mask.equals(Expr::int(0)));
+            sets.push(set);
+        }
+        for mask in &grouping.masks {
+            let ty = self.ids.ty(mask.column).clone();
+            let call = Sql::primary(text!["GROUPING", list(self, block, &mut mask.keys.iter().copied())?]);
+            let value = self.atom(call, AtomKind::Grouped, self.spelling.grouping_type()).converted(&ty);
+            block.columns.insert(mask.column, value);
+        }
+        block.group_by = Some(text!["GROUPING SETS ", Doc::list(sets).enclosed()]);
+        Ok(())
+    }
+}
+
+/// What stands in and after the parentheses of an aggregate or a window function.
+pub(super) struct Operands<'a> {
+    pub distinct: bool,
+    pub args: &'a [Expr],
+    pub suffix: Option<Doc>,
+    pub filter: &'a Option<Expr>,
+}
+
+/// Each mention of an input column.
+fn reads(aggregate: &Aggregate) -> impl Iterator<Item = ColumnId> {
+    let keys = aggregate.keys.iter().map(|key| &key.expr);
+    let order = aggregate.calls.iter().flat_map(|call| &call.order).map(|key| key.column);
+    mentions(keys.chain(aggregate.calls.iter().flat_map(AggregateCall::exprs))).chain(order)
+}

@@ -1,0 +1,112 @@
+//! Joins that are written in FROM.
+
+use skep_plan::{ColumnSet, Comparison, Expr, Join, JoinKind, Relation, ScalarOp, Side};
+
+use super::block::{Block, Stage};
+use super::doc::{Doc, text};
+use super::{PrintError, Printer, Result};
+
+/// Where the filters of a join's input go. The engine pushes them back down from WHERE and ON.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Filters {
+    ToWhere,
+    ToOn,
+    /// In a derived table.
+    Stay,
+}
+
+impl Filters {
+    fn of(kind: &JoinKind, side: Side) -> Filters {
+        match (kind, side) {
+            (JoinKind::Inner, _) | (JoinKind::Left | JoinKind::Semi | JoinKind::Anti, Side::Left) => Filters::ToWhere,
+            (JoinKind::Left | JoinKind::Semi | JoinKind::Anti, Side::Right) => Filters::ToOn,
+            _ => Filters::Stay,
+        }
+    }
+}
+
+impl Printer {
+    pub(super) fn join(&mut self, join: &Join, left: &Relation, right: &Relation, needed: &ColumnSet) -> Result<Block> {
+        match (&join.kind, join.kind.mirrored()) {
+            (JoinKind::Single | JoinKind::Mark { .. }, _) => {
+                return self.subquery(join, &Expr::boolean(true), left, right, needed);
+            }
+            (JoinKind::RightSemi | JoinKind::RightAnti, Some(mirrored)) => {
+                let (hashed, correlated) = (has_key(join, left, right), !self.outer.is_empty());
+                if !self.spelling.runs_right_semi_join(hashed, correlated) {
+                    return self.join(&join.with_kind(mirrored), right, left, needed);
+                }
+            }
+            _ => {}
+        }
+        let reads = needed | join.condition.columns();
+        // A condition that may fail must not meet rows that a filter beneath it rejects.
+        let filters = |side| if join.condition.is_movable() { Filters::of(&join.kind, side) } else { Filters::Stay };
+        let left = self.relation(left, &reads)?;
+        let left = self.join_input(left, filters(Side::Left))?;
+        let right = self.relation(right, &reads)?;
+        let mut right = self.join_input(right, filters(Side::Right))?;
+
+        let hoisted = if filters(Side::Right) == Filters::ToOn { std::mem::take(&mut right.filters) } else { vec![] };
+        let (mut block, right) = merge(left, right);
+        let condition = [self.resolve(&block, &join.condition)?.conjuncts(), &hoisted].concat();
+        block.from = Some(self.joined(block.from.take(), &join.kind, right, &condition)?);
+        Ok(block)
+    }
+
+    /// The block, sealed unless it is no more than a FROM and filters that can leave it. A computed column is not
+    /// carried across a join: it would be evaluated on other rows, and escape an outer join's padding.
+    pub(super) fn join_input(&mut self, block: Block, filters: Filters) -> Result<Block> {
+        let can_leave = |filter: &Expr| match filters {
+            Filters::ToWhere => filter.is_movable() && !self.has_unique_atom(filter),
+            Filters::ToOn => filter.is_movable() && filter.columns().is_subset(&block.own),
+            Filters::Stay => false,
+        };
+        let is_plain = block.stage == Stage::Rows
+            && block.from.is_some()
+            && block.columns.values().all(|value| block.owns(value))
+            && block.filters.iter().all(can_leave);
+        self.seal_if(!is_plain, block)
+    }
+
+    /// `left JOIN right ON condition`.
+    pub(super) fn joined(&self, left: Option<Doc>, kind: &JoinKind, right: Doc, condition: &[Expr]) -> Result<Doc> {
+        let step = if *kind == JoinKind::Inner && condition.is_empty() {
+            text!["CROSS JOIN ", right]
+        } else {
+            let keyword =
+                self.spelling.join(kind).ok_or_else(|| PrintError::Inexpressible(format!("a {kind:?} join")))?;
+            let on = text![Doc::space(), self.condition("ON", condition)?];
+            text![keyword, " ", right, on.indented().group()]
+        };
+        Ok(text![left, text![Doc::newline(), step].indented()])
+    }
+}
+
+/// One block with the clauses and columns of both, and the left one's FROM. The right one's FROM is returned beside it.
+pub(super) fn merge(mut left: Block, mut right: Block) -> (Block, Doc) {
+    let operand = |block: &mut Block| {
+        let from = Doc::from(block.from.take());
+        if block.aliases.len() > 1 { text!["(", from, ")"] } else { from }
+    };
+    left.from = Some(operand(&mut left));
+    let from = operand(&mut right);
+    left.compound = None;
+    left.ctes.append(&mut right.ctes);
+    left.aliases.append(&mut right.aliases);
+    left.filters.append(&mut right.filters);
+    left.columns.extend(right.columns);
+    left.own |= &right.own;
+    (left, from)
+}
+
+/// Whether the condition has an equality between the two sides that a hash table can be built on.
+fn has_key(join: &Join, left: &Relation, right: &Relation) -> bool {
+    let is_over = |expr: &Expr, side: &Relation| !expr.columns().is_empty() && expr.columns().is_subset(side.columns());
+    join.condition.conjuncts().iter().any(|conjunct| match conjunct.parts() {
+        (ScalarOp::Compare(Comparison::Eq | Comparison::NotDistinct), [a, b]) if !conjunct.is_volatile() => {
+            is_over(a, left) && is_over(b, right) || is_over(a, right) && is_over(b, left)
+        }
+        _ => false,
+    })
+}

@@ -1,0 +1,53 @@
+//! What engines write differently. Each has one file here.
+
+mod duckdb;
+
+use skep_plan::{DataType, Dialect, JoinKind, Value};
+
+use super::doc::Doc;
+
+/// One engine's way of writing SQL.
+pub(super) trait Spelling {
+    /// The name of a table, an alias or a column, quoted if it must be.
+    fn identifier(&self, name: &str) -> String;
+
+    /// The name of a function, quoted if it must be.
+    fn function(&self, name: &str) -> String;
+
+    /// The type's name in a cast.
+    fn type_name(&self, ty: &DataType) -> Option<String>;
+
+    /// A string, boolean, date, timestamp or interval as a literal of its own type; any other value as a literal whose
+    /// cast to `ty` is exactly that value.
+    fn literal(&self, value: &Value, ty: &DataType) -> Option<String>;
+
+    /// The words between a join's inputs.
+    fn join(&self, kind: &JoinKind) -> Option<&'static str>;
+
+    /// Whether the engine runs a right semi or anti join, given whether that has an equality to hash on, and whether it
+    /// is within a correlated subquery. If not, the join is written with its sides swapped.
+    fn runs_right_semi_join(&self, hashed: bool, correlated: bool) -> bool;
+
+    /// The clause that keeps a range of rows, if any row is dropped.
+    fn limit(&self, offset: u64, fetch: Option<u64>) -> Option<String>;
+
+    /// What stands between the name and the query of a CTE that is computed once.
+    fn materialized(&self) -> &'static str;
+
+    /// The type of `GROUPING(..)`.
+    fn grouping_type(&self) -> DataType;
+
+    /// One value that holds these named values.
+    fn row(&self, fields: Vec<(String, Doc)>) -> Doc;
+
+    /// One of the values in a [`Spelling::row`].
+    fn field(&self, row: Doc, name: String) -> Doc;
+}
+
+/// The spelling of a dialect that skep can write.
+pub(super) fn of(dialect: Dialect) -> Option<&'static dyn Spelling> {
+    match dialect {
+        Dialect::DuckDb => Some(&duckdb::DuckDb),
+        _ => None,
+    }
+}

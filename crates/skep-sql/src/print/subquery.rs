@@ -1,0 +1,296 @@
+//! Joins that are written as subqueries: EXISTS, IN, ANY, scalar subqueries and LATERAL.
+
+use std::sync::Arc;
+
+use skep_plan::{
+    Apply, ColumnId, ColumnSet, Comparison, DataType, Definition, Expr, Failure, Filter, Join, JoinKind, Operator,
+    Project, Relation, ScalarOp,
+};
+
+use super::block::{AtomKind, Block, Stage, mentions};
+use super::doc::{Doc, text};
+use super::expr::{Precedence, Sql};
+use super::join::{Filters, merge};
+use super::{PrintError, Printer, Result};
+
+/// What a subquery expression asks of its rows.
+enum Question {
+    Exists,
+    /// Whether some row's `items` compare so with the left row's `probes`.
+    Any {
+        probes: Vec<Expr>,
+        comparison: Comparison,
+        items: Vec<Expr>,
+    },
+    /// The value of this expression for the only row.
+    Value(Expr),
+    /// These columns of the only row.
+    Row(Vec<ColumnId>),
+}
+
+impl Question {
+    /// The three-valued OR of `test` over the rows of a relation with the columns `inner`.
+    fn mark(test: &Expr, inner: &ColumnSet) -> Question {
+        let split = |conjunct: &Expr| match conjunct.parts() {
+            (ScalarOp::Compare(comparison), [a, b]) if !comparison.is_null_safe() => {
+                let is_probe = |expr: &Expr| !expr.columns().intersects(inner) && !expr.is_volatile();
+                let sides = [(a, *comparison, b), (b, comparison.mirrored(), a)];
+                sides.into_iter().find(|(probe, ..)| is_probe(probe)).map(|(a, op, b)| (a.clone(), op, b.clone()))
+            }
+            _ => None,
+        };
+        let pairs: Option<Vec<_>> = test.conjuncts().iter().map(split).collect();
+        match pairs.as_deref() {
+            Some([]) => Question::Exists,
+            Some(pairs @ [(_, comparison, _), rest @ ..])
+                if rest.is_empty() || pairs.iter().all(|(_, comparison, _)| *comparison == Comparison::Eq) =>
+            {
+                let (probes, items) = pairs.iter().map(|(probe, _, item)| (probe.clone(), item.clone())).unzip();
+                Question::Any { probes, comparison: *comparison, items }
+            }
+            _ => Question::Any {
+                probes: vec![Expr::boolean(true)],
+                comparison: Comparison::Eq,
+                items: vec![test.clone()],
+            },
+        }
+    }
+
+    /// What is evaluated outside the subquery.
+    fn probes(&self) -> &[Expr] {
+        if let Question::Any { probes, .. } = self { probes } else { &[] }
+    }
+
+    /// What is evaluated inside it, other than bare columns of its own.
+    fn items(&self) -> &[Expr] {
+        match self {
+            Question::Any { items, .. } => items,
+            Question::Value(item) => std::slice::from_ref(item),
+            Question::Exists | Question::Row(_) => &[],
+        }
+    }
+}
+
+impl Printer {
+    pub(super) fn apply(
+        &mut self,
+        apply: &Apply,
+        left: &Relation,
+        right: &Relation,
+        needed: &ColumnSet,
+    ) -> Result<Block> {
+        let Apply { join, guard } = apply;
+        if guard.is_volatile() {
+            // It is evaluated once for each left row, not for each of the subquery's.
+            let definition = self.define("guard", guard);
+            let apply = Apply { join: join.clone(), guard: self.ids.expr(definition.column) };
+            let left = Relation::new(Project::new(left.columns().clone(), [definition]), [left.clone()]);
+            return self.apply(&apply, &left, right, needed);
+        }
+        match join.kind {
+            _ if guard.is_true() && !right.outer_columns().intersects(left.columns()) => {
+                self.join(join, left, right, needed)
+            }
+            JoinKind::Inner | JoinKind::Left => self.lateral(join, guard, left, right, needed),
+            JoinKind::Semi | JoinKind::Anti | JoinKind::Single | JoinKind::Mark { .. } => {
+                self.subquery(join, guard, left, right, needed)
+            }
+            _ => Err(PrintError::Invalid(format!("an Apply of kind {:?}", join.kind))),
+        }
+    }
+
+    fn lateral(
+        &mut self,
+        join: &Join,
+        guard: &Expr,
+        left: &Relation,
+        right: &Relation,
+        needed: &ColumnSet,
+    ) -> Result<Block> {
+        let right = filtered(filtered(right.clone(), guard), &join.condition);
+        let block = self.relation(left, &(needed | right.outer_columns()))?;
+        let block = self.join_input(block, if can_fail(&right) { Filters::Stay } else { Filters::ToWhere })?;
+        let table = self.within(&block, right.outer_columns(), |printer| {
+            let subquery = printer.relation(&right, needed)?;
+            printer.derived_table(subquery)
+        })?;
+        let (mut block, table) = merge(block, table);
+        block.from = Some(self.joined(block.from.take(), &join.kind, text!["LATERAL ", table], &[])?);
+        Ok(block)
+    }
+
+    /// A semi, anti, mark or single join as an expression in the left input's block.
+    pub(super) fn subquery(
+        &mut self,
+        join: &Join,
+        guard: &Expr,
+        left: &Relation,
+        right: &Relation,
+        needed: &ColumnSet,
+    ) -> Result<Block> {
+        let wanted: Vec<ColumnId> = (needed & right.columns()).iter().collect();
+        let question = match (&join.kind, &wanted[..]) {
+            (JoinKind::Mark { column, .. }, _) if !needed.contains(*column) => return self.relation(left, needed),
+            (JoinKind::Mark { test, .. }, _) => Question::mark(test, right.columns()),
+            (JoinKind::Single, []) => Question::Value(Expr::boolean(true)),
+            (JoinKind::Single, [column]) => Question::Value(self.ids.expr(*column)),
+            (JoinKind::Single, _) => Question::Row(wanted.clone()),
+            _ => Question::Exists,
+        };
+        // Engines evaluate a subquery whatever CASE is around it, so only its own WHERE keeps it from failing.
+        // That makes it correlated, which one that cannot fail is spared.
+        let is_safe = || {
+            let returns_one_value = join.kind != JoinKind::Single || wanted.len() == 1 && has_one_row_at_most(right);
+            returns_one_value && join.exprs().all(Expr::is_movable) && !can_fail(right)
+        };
+        let always = Expr::boolean(true);
+        let (inner_guard, outer_guard) = if guard.is_true() || is_safe() { (&always, guard) } else { (guard, &always) };
+        let rows = filtered(filtered(right.clone(), inner_guard), &join.condition);
+
+        let correlated: ColumnSet = mentions(question.items()).chain(rows.outer_columns().iter()).collect();
+        let correlated = &correlated & left.columns();
+        let outside: Vec<ColumnId> =
+            mentions(question.probes().iter().chain([outer_guard])).chain(needed.iter()).collect();
+        let block = self.relation(left, &outside.iter().copied().chain(correlated.iter()).collect())?;
+        let block = self.fit(block, if correlated.is_empty() { Stage::Grouped } else { Stage::Rows }, outside)?;
+        let is_computed = |column| block.columns.get(&column).is_some_and(|value| self.column_name(value).is_none());
+        let must_seal = correlated.iter().any(is_computed) || block.filters.iter().any(Expr::is_volatile);
+        let block = self.seal_if(must_seal, block)?;
+
+        let query = self.within(&block, &correlated, |printer| printer.inner_query(&rows, &question))?;
+        let answer = self.answer(&block, &question, query)?;
+        let otherwise =
+            if join.kind == JoinKind::Single { Expr::null(answer.ty().clone()) } else { Expr::boolean(false) };
+        let answer = match self.resolve(&block, outer_guard)? {
+            guard if guard.is_true() => answer,
+            guard => Expr::case([(guard, answer)], otherwise),
+        };
+        self.use_answer(block, &join.kind, answer, &wanted, needed)
+    }
+
+    /// Prints something that may read these columns of `block`.
+    fn within<T>(
+        &mut self,
+        block: &Block,
+        columns: &ColumnSet,
+        print: impl FnOnce(&mut Printer) -> Result<T>,
+    ) -> Result<T> {
+        let enclosing = self.outer.clone();
+        self.outer.extend(columns.iter().filter_map(|column| Some((column, block.columns.get(&column)?.clone()))));
+        let printed = print(self);
+        self.outer = enclosing;
+        printed
+    }
+
+    fn inner_query(&mut self, rows: &Relation, question: &Question) -> Result<Doc> {
+        if let Question::Row(columns) = question {
+            let block = self.relation(rows, &columns.iter().copied().collect())?;
+            let mut block = self.fit(block, Stage::Windowed, [])?;
+            let field = |(column, name): &(ColumnId, Arc<str>)| {
+                Ok((self.identifier(name), self.expr(&self.value(&block, *column)?)?))
+            };
+            let fields = self.name_columns(columns.iter().copied()).iter().map(field).collect::<Result<_>>()?;
+            let row = self.atom(Sql::primary(self.spelling.row(fields)), AtomKind::Unique, DataType::Unknown);
+            let column = self.ids.column("fields", DataType::Unknown);
+            block.columns = [(column, row)].into();
+            return self.select(block, &[(column, None)]);
+        }
+        let items: Vec<Definition> = question.items().iter().map(|item| self.define("item", item)).collect();
+        let block = self.relation(rows, &mentions(question.items()).collect())?;
+        let block = self.compute(block, &ColumnSet::new(), &items)?;
+        let block = self.fit_for_output(block, items.iter().map(|item| item.column))?;
+        self.select(block, &items.iter().map(|item| (item.column, None)).collect::<Vec<_>>())
+    }
+
+    /// The atom for the whole subquery expression.
+    fn answer(&mut self, block: &Block, question: &Question, query: Doc) -> Result<Expr> {
+        let query = query.enclosed();
+        let (sql, ty) = match question {
+            Question::Exists => (Sql::primary(text!["EXISTS ", query]), DataType::Boolean),
+            Question::Value(item) => (Sql::primary(query), item.ty().clone()),
+            Question::Row(_) => (Sql::primary(query), DataType::Unknown),
+            Question::Any { probes, comparison, .. } => {
+                let probes = probes.iter().map(|probe| self.resolve(block, probe)).collect::<Result<Vec<_>>>()?;
+                let probe = match &probes[..] {
+                    [probe] => self.sql(probe)?.above(Precedence::Predicate),
+                    _ => Doc::list(self.exprs(&probes)?).enclosed(),
+                };
+                let sql = match comparison {
+                    Comparison::Eq => Sql::negatable(probe, "IN", query),
+                    _ => Sql::new(text![probe, " ", comparison.symbol(), " ANY ", query], Precedence::Predicate),
+                };
+                (sql, DataType::Boolean)
+            }
+        };
+        Ok(self.atom(sql, AtomKind::Unique, ty))
+    }
+
+    /// Makes the answer the block's new column, or its filter.
+    fn use_answer(
+        &mut self,
+        mut block: Block,
+        kind: &JoinKind,
+        answer: Expr,
+        wanted: &[ColumnId],
+        needed: &ColumnSet,
+    ) -> Result<Block> {
+        let filter = match (kind, wanted) {
+            (JoinKind::Mark { column, .. }, _) | (JoinKind::Single, [column]) => {
+                block.columns.insert(*column, answer);
+                return Ok(block);
+            }
+            // Nothing reads the value, but two rows are still an error.
+            (JoinKind::Single, []) => answer.coalesce([Expr::boolean(true)]),
+            (JoinKind::Single, _) => return self.unpack(block.keeping(needed), answer, wanted),
+            (JoinKind::Anti, _) => !answer,
+            _ => answer,
+        };
+        if block.stage == Stage::Rows { &mut block.filters } else { &mut block.having }.push(filter);
+        Ok(block)
+    }
+
+    /// Computes a row-valued subquery once, and reads each of `fields` from it.
+    fn unpack(&mut self, mut block: Block, row: Expr, fields: &[ColumnId]) -> Result<Block> {
+        let column = self.ids.column("fields", DataType::Unknown);
+        block.columns.insert(column, row);
+        let mut block = self.seal(block)?;
+        let row = self.expr(&self.value(&block, column)?)?;
+        for (field, name) in self.name_columns(fields.iter().copied()) {
+            let sql = Sql::primary(self.spelling.field(row.clone(), self.identifier(&name)));
+            let atom = self.atom(sql, AtomKind::Unique, self.ids.ty(field).clone());
+            block.columns.insert(field, atom);
+        }
+        Ok(block)
+    }
+}
+
+fn filtered(input: Relation, predicate: &Expr) -> Relation {
+    if predicate.is_true() { input } else { Relation::new(Filter { predicate: predicate.clone() }, [input]) }
+}
+
+/// Whether evaluating the relation can raise an error on ordinary values.
+fn can_fail(relation: &Relation) -> bool {
+    relation.descendants().any(|relation| {
+        let mut partial = false;
+        relation.operator().for_each_expr(|expr| partial |= expr.failure() == Failure::Partial);
+        partial
+            || match (relation.operator(), relation.inputs()) {
+                (Operator::Join(join) | Operator::Apply(Apply { join, .. }), [_, right]) => {
+                    join.kind == JoinKind::Single && !has_one_row_at_most(right)
+                }
+                (operator, _) => matches!(operator, Operator::Opaque(_)),
+            }
+    })
+}
+
+fn has_one_row_at_most(mut relation: &Relation) -> bool {
+    loop {
+        relation = match (relation.operator(), relation.inputs()) {
+            (Operator::Aggregate(aggregate), _) => return aggregate.is_global(),
+            (Operator::Values(values), _) => return values.rows.len() <= 1,
+            (Operator::Sort(sort), _) if sort.fetch.is_some_and(|fetch| fetch <= 1) => return true,
+            (Operator::Filter(_) | Operator::Project(_) | Operator::Sort(_), [input]) => input,
+            _ => return false,
+        }
+    }
+}
