@@ -8,12 +8,17 @@ use skep_plan::{
 use super::block::{AtomKind, Block, Stage, mentions};
 use super::doc::{Doc, text};
 use super::expr::Sql;
+use super::names::UNNAMED;
 use super::{PrintError, Printer, Result};
 
 impl Printer {
     pub(super) fn aggregate(&mut self, aggregate: &Aggregate, input: &Relation, needed: &ColumnSet) -> Result<Block> {
         let mut aggregate = aggregate.clone();
         aggregate.calls.retain(|call| needed.contains(call.column));
+        if aggregate.keys.is_empty() && aggregate.sets.as_ref().is_some_and(|grouping| grouping.sets.len() > 1) {
+            // Without any key, an engine may take several empty sets for one.
+            aggregate.keys.push(self.define(UNNAMED, &Expr::int(0)));
+        }
         let block = self.relation(input, &reads(&aggregate).collect())?;
         let block = self.fit(block, Stage::Rows, reads(&aggregate))?;
         let mut block = self.lift_operands(block, &mut aggregate)?;
@@ -78,7 +83,7 @@ impl Printer {
                 let value = self.resolve(&block, operand)?;
                 let is_outer = !value.columns().is_empty() && !value.columns().intersects(&block.own);
                 if is_outer || value.is_volatile() {
-                    lift(self, "arg", operand);
+                    lift(self, UNNAMED, operand);
                 }
             }
             let order = self.sort_keys(&block, &call.order)?;

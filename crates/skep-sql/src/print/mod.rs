@@ -1,6 +1,6 @@
 //! Plans to SQL.
 //!
-//! Operators are folded, bottom up, into a [`Block`]: one SELECT under construction. An operator that SQL would evaluate
+//! Operators are folded, bottom up, into a [`Block`](block::Block): one SELECT under construction. An operator that SQL would evaluate
 //! too early in that block, or that would repeat one of its expressions, first *seals* it as a derived table.
 //!
 //! A block holds each plan column as an expression over [`Atom`]s, the pieces of finished text such as `t.a`, `sum(t.a)`
@@ -14,6 +14,7 @@ mod expr;
 mod join;
 mod names;
 mod operator;
+mod question;
 mod select;
 mod source;
 mod spelling;
@@ -26,7 +27,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use skep_plan::{ColumnId, ColumnSet, Dialect, Expr, Header, Ids, InstanceId, Operator, PhysicalPlan, Plan, Relation};
 
-use block::{Atom, Block};
+use block::Atom;
 use doc::Doc;
 use names::Names;
 use spelling::Spelling;
@@ -103,6 +104,7 @@ impl Printer {
                 _ => {}
             }
         }
+        printer.aliases = Names::for_aliases(plan.root(), ids, &printer.cte_reads);
         Ok(printer)
     }
 
@@ -112,7 +114,7 @@ impl Printer {
         let needed = output.iter().map(|(column, _)| *column).chain(header.order.iter().map(|key| key.column));
         let block = self.relation(root, &needed.collect())?;
         let block = self.fit_for_output(block, output.iter().map(|(column, _)| *column))?;
-        let block: Block = self.order(block, &header.order)?;
+        let block = self.order(block, &header.order)?;
         self.select(block, &output)
     }
 }

@@ -6,7 +6,7 @@ use skep_plan::{ColumnId, Expr, SortKey};
 
 use super::block::{Block, Stage};
 use super::doc::{Doc, text};
-use super::names::Names;
+use super::names::{Names, short_name};
 use super::{Printer, Result};
 
 /// An entry of a select list. It has no name where none is needed.
@@ -17,11 +17,10 @@ impl Printer {
         self.spelling.identifier(name)
     }
 
-    /// A distinct name for each column. One that the plan calls `sum(a)` becomes `sum`.
+    /// A distinct name for each column.
     pub(super) fn name_columns(&self, columns: impl IntoIterator<Item = ColumnId>) -> Vec<(ColumnId, Arc<str>)> {
         let mut names = Names::default();
-        let wish = |column| self.ids.name(column).split('(').next().filter(|stem| !stem.is_empty()).unwrap_or("expr");
-        columns.into_iter().map(|column| (column, names.claim(wish(column).trim_end()))).collect()
+        columns.into_iter().map(|column| (column, names.claim(short_name(self.ids.name(column))))).collect()
     }
 
     pub(super) fn select_named(&mut self, block: Block, columns: &[(ColumnId, Arc<str>)]) -> Result<Doc> {

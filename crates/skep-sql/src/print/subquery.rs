@@ -4,72 +4,16 @@ use std::sync::Arc;
 
 use skep_plan::{
     Apply, ColumnId, ColumnSet, Comparison, DataType, Definition, Expr, Failure, Filter, Join, JoinKind, Operator,
-    Project, Relation, ScalarOp,
+    Project, Relation,
 };
 
 use super::block::{AtomKind, Block, Stage, mentions};
 use super::doc::{Doc, text};
 use super::expr::{Precedence, Sql};
 use super::join::{Filters, merge};
+use super::names::UNNAMED;
+use super::question::Question;
 use super::{PrintError, Printer, Result};
-
-/// What a subquery expression asks of its rows.
-enum Question {
-    Exists,
-    /// Whether some row's `items` compare so with the left row's `probes`.
-    Any {
-        probes: Vec<Expr>,
-        comparison: Comparison,
-        items: Vec<Expr>,
-    },
-    /// The value of this expression for the only row.
-    Value(Expr),
-    /// These columns of the only row.
-    Row(Vec<ColumnId>),
-}
-
-impl Question {
-    /// The three-valued OR of `test` over the rows of a relation with the columns `inner`.
-    fn mark(test: &Expr, inner: &ColumnSet) -> Question {
-        let split = |conjunct: &Expr| match conjunct.parts() {
-            (ScalarOp::Compare(comparison), [a, b]) if !comparison.is_null_safe() => {
-                let is_probe = |expr: &Expr| !expr.columns().intersects(inner) && !expr.is_volatile();
-                let sides = [(a, *comparison, b), (b, comparison.mirrored(), a)];
-                sides.into_iter().find(|(probe, ..)| is_probe(probe)).map(|(a, op, b)| (a.clone(), op, b.clone()))
-            }
-            _ => None,
-        };
-        let pairs: Option<Vec<_>> = test.conjuncts().iter().map(split).collect();
-        match pairs.as_deref() {
-            Some([]) => Question::Exists,
-            Some(pairs @ [(_, comparison, _), rest @ ..])
-                if rest.is_empty() || pairs.iter().all(|(_, comparison, _)| *comparison == Comparison::Eq) =>
-            {
-                let (probes, items) = pairs.iter().map(|(probe, _, item)| (probe.clone(), item.clone())).unzip();
-                Question::Any { probes, comparison: *comparison, items }
-            }
-            _ => Question::Any {
-                probes: vec![Expr::boolean(true)],
-                comparison: Comparison::Eq,
-                items: vec![test.clone()],
-            },
-        }
-    }
-
-    /// What is evaluated outside the subquery.
-    fn probes(&self) -> &[Expr] {
-        if let Question::Any { probes, .. } = self { probes } else { &[] }
-    }
-
-    /// What is evaluated inside it, other than bare columns of its own.
-    fn items(&self) -> &[Expr] {
-        match self {
-            Question::Any { items, .. } => items,
-            Question::Value(item) => std::slice::from_ref(item),
-            Question::Exists | Question::Row(_) => &[],
-        }
-    }
-}
 
 impl Printer {
     pub(super) fn apply(
@@ -82,7 +26,7 @@ impl Printer {
         let Apply { join, guard } = apply;
         if guard.is_volatile() {
             // It is evaluated once for each left row, not for each of the subquery's.
-            let definition = self.define("guard", guard);
+            let definition = self.define(UNNAMED, guard);
             let apply = Apply { join: join.clone(), guard: self.ids.expr(definition.column) };
             let left = Relation::new(Project::new(left.columns().clone(), [definition]), [left.clone()]);
             return self.apply(&apply, &left, right, needed);
@@ -131,7 +75,11 @@ impl Printer {
         let wanted: Vec<ColumnId> = (needed & right.columns()).iter().collect();
         let question = match (&join.kind, &wanted[..]) {
             (JoinKind::Mark { column, .. }, _) if !needed.contains(*column) => return self.relation(left, needed),
-            (JoinKind::Mark { test, .. }, _) => Question::mark(test, right.columns()),
+            (JoinKind::Mark { test, .. }, _) => {
+                // Not every engine has a correlated row-valued IN.
+                let is_closed = right.outer_columns().is_empty() && join.condition.columns().is_subset(right.columns());
+                Question::mark(test, right.columns(), is_closed && guard.is_true())
+            }
             (JoinKind::Single, []) => Question::Value(Expr::boolean(true)),
             (JoinKind::Single, [column]) => Question::Value(self.ids.expr(*column)),
             (JoinKind::Single, _) => Question::Row(wanted.clone()),
@@ -154,7 +102,8 @@ impl Printer {
         let block = self.relation(left, &outside.iter().copied().chain(correlated.iter()).collect())?;
         let block = self.fit(block, if correlated.is_empty() { Stage::Grouped } else { Stage::Rows }, outside)?;
         let is_computed = |column| block.columns.get(&column).is_some_and(|value| self.column_name(value).is_none());
-        let must_seal = correlated.iter().any(is_computed) || block.filters.iter().any(Expr::is_volatile);
+        let must_seal =
+            correlated.iter().any(is_computed) || block.filters.iter().chain(&block.having).any(Expr::is_volatile);
         let block = self.seal_if(must_seal, block)?;
 
         let query = self.within(&block, &correlated, |printer| printer.inner_query(&rows, &question))?;
@@ -191,11 +140,11 @@ impl Printer {
             };
             let fields = self.name_columns(columns.iter().copied()).iter().map(field).collect::<Result<_>>()?;
             let row = self.atom(Sql::primary(self.spelling.row(fields)), AtomKind::Unique, DataType::Unknown);
-            let column = self.ids.column("fields", DataType::Unknown);
+            let column = self.ids.column(UNNAMED, DataType::Unknown);
             block.columns = [(column, row)].into();
             return self.select(block, &[(column, None)]);
         }
-        let items: Vec<Definition> = question.items().iter().map(|item| self.define("item", item)).collect();
+        let items: Vec<Definition> = question.items().iter().map(|item| self.define(UNNAMED, item)).collect();
         let block = self.relation(rows, &mentions(question.items()).collect())?;
         let block = self.compute(block, &ColumnSet::new(), &items)?;
         let block = self.fit_for_output(block, items.iter().map(|item| item.column))?;
@@ -251,7 +200,7 @@ impl Printer {
 
     /// Computes a row-valued subquery once, and reads each of `fields` from it.
     fn unpack(&mut self, mut block: Block, row: Expr, fields: &[ColumnId]) -> Result<Block> {
-        let column = self.ids.column("fields", DataType::Unknown);
+        let column = self.ids.column(UNNAMED, DataType::Unknown);
         block.columns.insert(column, row);
         let mut block = self.seal(block)?;
         let row = self.expr(&self.value(&block, column)?)?;
