@@ -2,6 +2,7 @@
 //!
 //! This crate knows nothing of e-graphs or of SQL text. Most callers reach it through the `skep` crate.
 
+mod builder;
 mod catalog;
 mod column;
 mod engine;
@@ -16,6 +17,7 @@ mod types;
 mod validate;
 mod value;
 
+pub use builder::*;
 pub use catalog::*;
 pub use column::*;
 pub use engine::*;

@@ -29,7 +29,7 @@ impl Labeller<'_> {
             Operator::Window(window) => self.window(window),
             Operator::Sort(sort) => self.sort(sort),
             Operator::SetOp(set) => self.set_op(set),
-            Operator::With(with) => quoted(&with.name),
+            Operator::With(with) => self.0.producer(with.cte).cloned().unwrap_or_else(|| quoted(&with.name)),
             Operator::CteRef(reader) => self.reader(reader),
             Operator::Opaque(opaque) => {
                 let columns = self.columns(opaque.columns.iter().copied());
@@ -158,7 +158,11 @@ impl Labeller<'_> {
             let (column, read) = (self.0.own_column(*column), self.0.column(*read));
             if column == read { column } else { format!("{read} AS {column}") }
         });
-        format!("{} {}", self.0.alias(reader.instance, &reader.alias), list(columns))
+        let alias = self.0.alias(reader.instance, &reader.alias);
+        match self.0.producer(reader.cte).filter(|name| **name != alias) {
+            Some(name) => format!("{name} AS {alias} {}", list(columns)),
+            None => format!("{alias} {}", list(columns)),
+        }
     }
 
     fn order(&self, keys: &[SortKey]) -> String {
@@ -190,7 +194,7 @@ impl Labeller<'_> {
     }
 
     fn expr(&self, expr: &Expr) -> String {
-        format!("{expr:?}")
+        expr.display(&|column| self.0.column(column)).to_string()
     }
 }
 

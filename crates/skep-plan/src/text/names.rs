@@ -9,18 +9,20 @@ pub(super) struct Names<'a> {
     ids: &'a Ids,
     columns: BTreeMap<ColumnId, String>,
     aliases: BTreeMap<InstanceId, String>,
+    producers: BTreeMap<InstanceId, String>,
 }
 
 impl<'a> Names<'a> {
     /// Each column goes by its name and id, which needs no view of the whole plan.
     pub fn numbered(ids: &'a Ids) -> Names<'a> {
-        Names { ids, columns: BTreeMap::new(), aliases: BTreeMap::new() }
+        Names { ids, columns: BTreeMap::new(), aliases: BTreeMap::new(), producers: BTreeMap::new() }
     }
 
     /// A column goes by its bare name if no other in these operators has it, else by its table's alias too. Those that
     /// are still alike are counted off.
     pub fn shortest(ids: &'a Ids, operators: impl Iterator<Item = &'a Operator>) -> Names<'a> {
         let (mut defined, mut aliases, mut sources) = (ColumnSet::new(), BTreeMap::new(), BTreeMap::new());
+        let mut producers = BTreeMap::new();
         for operator in operators {
             defined |= &operator.defined_columns();
             match operator {
@@ -32,10 +34,12 @@ impl<'a> Names<'a> {
                     aliases.insert(reader.instance, quoted(&reader.alias));
                     sources.extend(reader.columns.iter().map(|(column, _)| (*column, reader.instance)));
                 }
+                Operator::With(with) => drop(producers.insert(with.cte, quoted(&with.name))),
                 _ => {}
             }
         }
         count_off(&mut aliases);
+        count_off(&mut producers);
 
         let known = defined.iter().filter(|column| ids.contains(*column));
         let mut columns: BTreeMap<_, _> = known.map(|column| (column, quoted(ids.name(column)))).collect();
@@ -45,7 +49,7 @@ impl<'a> Names<'a> {
             }
         }
         count_off(&mut columns);
-        Names { ids, columns, aliases }
+        Names { ids, columns, aliases, producers }
     }
 
     pub fn column(&self, column: ColumnId) -> String {
@@ -55,6 +59,10 @@ impl<'a> Names<'a> {
     /// The column as its own table lists it, where the alias goes without saying.
     pub fn own_column(&self, column: ColumnId) -> String {
         if self.columns.contains_key(&column) { quoted(self.ids.name(column)) } else { numbered(self.ids, column) }
+    }
+
+    pub fn producer(&self, cte: InstanceId) -> Option<&String> {
+        self.producers.get(&cte)
     }
 
     pub fn alias(&self, instance: InstanceId, written: &str) -> String {

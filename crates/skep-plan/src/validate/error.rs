@@ -2,7 +2,7 @@
 
 use thiserror::Error;
 
-use crate::DataType;
+use crate::{DataType, TypeError};
 
 /// Why a plan has no meaning, or could not be built.
 #[derive(Clone, Debug, PartialEq, Eq, Error)]
@@ -35,8 +35,8 @@ pub enum PlanError {
         candidates: Vec<String>,
     },
     /// The engine has no such operation on these types.
-    #[error("{0}")]
-    Untypable(String),
+    #[error(transparent)]
+    Type(#[from] TypeError),
 }
 
 /// A rule of plans that one operator breaks. Columns are given by name and number, as `age#2`.
