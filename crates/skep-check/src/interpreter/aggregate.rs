@@ -1,0 +1,113 @@
+//! Grouping, and the aggregate functions.
+
+use skep_plan::{
+    Aggregate, AggregateCall, AggregateFunction as Function, ColumnSet, DataType, Decimal, Expr, Float, Value,
+};
+
+use super::order::{groups, same};
+use super::set::distinct;
+use super::{Interpreter, Result, Row, RunError};
+
+impl Interpreter<'_> {
+    pub(super) fn aggregate(&self, aggregate: &Aggregate, rows: &[Row], outer: &Row) -> Result<Vec<Row>> {
+        let keyed = rows.iter().map(|row| Ok((self.define(&aggregate.keys, row, outer)?, row)));
+        let keyed = keyed.collect::<Result<Vec<_>>>()?;
+        let sets = aggregate.sets.as_ref().map_or_else(|| vec![aggregate.key_columns()], |it| it.sets.clone());
+        let row_from_nothing = aggregate.sets.is_none() || self.header.engine.dialect().empty_grouping_set_has_row();
+
+        let mut result = Vec::new();
+        for set in &sets {
+            let mut groups = groups(&keyed, |(a, _), (b, _)| set.iter().all(|key| same(&a[&key], &b[&key])));
+            if rows.is_empty() && set.is_empty() && row_from_nothing {
+                groups.push(Vec::new());
+            }
+            for group in groups {
+                let mut row = heading(aggregate, set, group.first().map(|(keys, _)| keys));
+                let members: Vec<Row> = group.iter().map(|(_, row)| (*row).clone()).collect();
+                for call in &aggregate.calls {
+                    row.insert(call.column, self.aggregate_call(call, &members, outer)?);
+                }
+                result.push(row);
+            }
+        }
+        Ok(result)
+    }
+
+    /// None of the functions that the interpreter knows depends on the order of its rows.
+    pub(super) fn aggregate_call(&self, call: &AggregateCall, rows: &[Row], outer: &Row) -> Result<Value> {
+        let rows = self.filter(call.filter.as_ref().unwrap_or(&Expr::boolean(true)), rows, outer)?;
+        let arguments = |row| call.args.iter().map(|arg| self.value(arg, &[row, outer])).collect();
+        let mut arguments = rows.iter().map(arguments).collect::<Result<Vec<Vec<Value>>>>()?;
+        arguments.retain(|values| !values.iter().any(Value::is_null));
+        if call.distinct {
+            arguments = distinct(arguments);
+        }
+        if call.function == Function::Count {
+            return Ok(Value::Integer(arguments.len() as i128));
+        }
+        self.convert(fold(&call.function, &arguments.concat())?, self.header.ids.ty(call.column))
+    }
+
+    /// A number that was computed in the widest type of its kind, as a `ty`.
+    pub(super) fn convert(&self, value: Value, ty: &DataType) -> Result<Value> {
+        let widest = match value {
+            Value::Integer(_) => DataType::HugeInt,
+            Value::Decimal(Decimal { scale, .. }) => DataType::Decimal { precision: 38, scale },
+            Value::Float(_) => DataType::Double,
+            _ => return Ok(value),
+        };
+        self.value(&Expr::literal(value, widest).converted(ty), &[])
+    }
+}
+
+/// The keys and masks of a group's row in one grouping set.
+fn heading(aggregate: &Aggregate, set: &ColumnSet, keys: Option<&Row>) -> Row {
+    let key = |column| keys.filter(|_| set.contains(column)).map_or(Value::Null, |keys| keys[&column].clone());
+    let masks = aggregate.masks().iter().map(|mask| {
+        let bits = mask.keys.iter().fold(0, |bits, key| 2 * bits + i128::from(!set.contains(*key)));
+        (mask.column, Value::Integer(bits))
+    });
+    aggregate.keys.iter().map(|it| (it.column, key(it.column))).chain(masks).collect()
+}
+
+/// A function of values, none of which is NULL.
+fn fold(function: &Function, values: &[Value]) -> Result<Value> {
+    let order = |a: &&Value, b: &&Value| a.compare(b).unwrap_or(std::cmp::Ordering::Equal);
+    let count = values.len() as f64;
+    let mean = || Ok::<_, RunError>(values.iter().map(number).sum::<Result<f64>>()? / count);
+    let squares = || {
+        let mean = mean()?;
+        values.iter().map(|value| Ok((number(value)? - mean).powi(2))).sum::<Result<f64>>()
+    };
+    Ok(match (function, values) {
+        (Function::Other(name), _) => return Err(RunError::Unsupported(format!("the aggregate `{name}`"))),
+        (_, []) | (Function::VarSamp | Function::StddevSamp, [_]) => Value::Null,
+        (Function::Min | Function::BoolAnd, _) => values.iter().min_by(order).cloned().unwrap_or(Value::Null),
+        (Function::Max | Function::BoolOr, _) => values.iter().max_by(order).cloned().unwrap_or(Value::Null),
+        (Function::Sum, [first, others @ ..]) => others.iter().try_fold(first.clone(), add)?,
+        (Function::Avg, _) => Value::float(mean()?),
+        (Function::VarPop, _) => Value::float(squares()? / count),
+        (Function::VarSamp, _) => Value::float(squares()? / (count - 1.0)),
+        (Function::StddevPop, _) => Value::float((squares()? / count).sqrt()),
+        (Function::StddevSamp, _) => Value::float((squares()? / (count - 1.0)).sqrt()),
+        _ => return Err(RunError::Unsupported(format!("the aggregate `{}`", function.name()))),
+    })
+}
+
+fn add(sum: Value, value: &Value) -> Result<Value> {
+    let exact = |a: i128, b: i128| a.checked_add(b).ok_or_else(|| RunError::Scalar("a sum overflows".to_owned()));
+    Ok(match (sum, value) {
+        (Value::Integer(a), Value::Integer(b)) => Value::Integer(exact(a, *b)?),
+        (Value::Decimal(a), Value::Decimal(b)) => Value::Decimal(Decimal { units: exact(a.units, b.units)?, ..a }),
+        (sum, _) => Value::float(number(&sum)? + number(value)?),
+    })
+}
+
+fn number(value: &Value) -> Result<f64> {
+    let number = match value {
+        Value::Float(Float(number)) => Some(*number),
+        Value::Integer(_) | Value::Decimal(_) => value.magnitude(),
+        _ => None,
+    };
+    number.ok_or_else(|| RunError::Unsupported(format!("a sum or mean of {value:?}")))
+}

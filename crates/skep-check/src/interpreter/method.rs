@@ -1,0 +1,90 @@
+//! The contract of each physical method. A method never changes which rows an operator gives, so the interpreter runs
+//! them all alike; it checks that each gets what it needs, and takes away any order that it does not promise.
+
+use skep_plan::{Comparison, Definition, Expr, Join, JoinKey, Method, Operator, PhysicalNode, Side, SortKey};
+
+use super::order::{groups, is_sorted, same};
+use super::{Bindings, Interpreter, Result, Row, RunError};
+
+/// Checks that the method suits its operator.
+pub(super) fn check(node: &PhysicalNode) -> Result<()> {
+    let suits = match (&node.operator, &node.method) {
+        (Operator::Join(join), Method::HashJoin(keys) | Method::MergeJoin(keys)) => {
+            return check_keys(node, join, keys);
+        }
+        (Operator::Join(_), method) => *method == Method::NestedLoopJoin,
+        (Operator::Aggregate(aggregate), Method::StreamAggregate(_)) => aggregate.sets.is_none(),
+        (Operator::Aggregate(_), method) => *method == Method::HashAggregate,
+        (Operator::Window(_), method) => matches!(method, Method::Window(_)),
+        (Operator::Sort(sort), Method::TopN) => sort.fetch.is_some(),
+        (Operator::Sort(_), method) => matches!(method, Method::Sort | Method::Limit),
+        (_, method) => *method == Method::Direct,
+    };
+    require(node, suits, "the method cannot run this operator")
+}
+
+fn check_keys(node: &PhysicalNode, join: &Join, keys: &[JoinKey]) -> Result<()> {
+    require(node, !keys.is_empty(), "it has no key")?;
+    keys.iter().try_for_each(|key| {
+        let comparison = if key.null_safe { Comparison::NotDistinct } else { Comparison::Eq };
+        let equality = Expr::compare(comparison, key.left.clone(), key.right.clone());
+        require(node, join.condition.conjuncts().contains(&equality), "a key is no conjunct of the condition")?;
+        let reads = |expr: &Expr, side: Side| expr.columns().intersects(&node.inputs[side.index()].columns);
+        require(node, !reads(&key.left, Side::Right) && !reads(&key.right, Side::Left), "a key reads the wrong side")
+    })
+}
+
+pub(super) fn promises_order(node: &PhysicalNode) -> bool {
+    match (&node.operator, &node.method) {
+        (Operator::Filter(_) | Operator::Project(_) | Operator::Apply(_) | Operator::With(_), _) => true,
+        (Operator::Join(join), Method::MergeJoin(_)) => !join.kind.preserves(Side::Right),
+        (_, Method::StreamAggregate(_) | Method::Window(_) | Method::Sort | Method::TopN | Method::Limit) => true,
+        _ => false,
+    }
+}
+
+impl Interpreter<'_> {
+    /// Checks that the rows of the input at a position are in the order that the method needs.
+    pub(super) fn check_input(&self, node: &PhysicalNode, at: usize, rows: &[Row], bindings: &Bindings) -> Result<()> {
+        let sorted_on = |keys: &[SortKey]| {
+            let has_keys = keys.iter().all(|key| node.inputs[at].columns.contains(key.column));
+            require(node, has_keys, "its input lacks a column of the order that it needs")?;
+            require(node, is_sorted(keys, rows), "its input is not sorted")
+        };
+        match (&node.operator, &node.method) {
+            (_, Method::MergeJoin(keys)) => {
+                let columns = keys.iter().map(|key| [&key.left, &key.right][at].as_column());
+                let order: Vec<_> = columns.flatten().map(SortKey::ascending).collect();
+                require(node, order.len() == keys.len(), "a key is not a bare column")?;
+                sorted_on(&order)
+            }
+            (Operator::Aggregate(aggregate), Method::StreamAggregate(order)) => {
+                sorted_on(order)?;
+                self.runs(node, &aggregate.keys, rows, bindings).map(drop)
+            }
+            (Operator::Window(window), Method::Window(order)) => {
+                sorted_on(order)?;
+                let keys =
+                    window.partition.iter().map(|column| Definition { column, expr: self.header.ids.expr(column) });
+                let partitions = self.runs(node, &keys.collect::<Vec<_>>(), rows, bindings)?;
+                require(node, partitions.iter().all(|rows| is_sorted(&window.order, rows)), "a partition is not sorted")
+            }
+            (Operator::Sort(sort), Method::Limit) => sorted_on(&sort.keys),
+            _ => Ok(()),
+        }
+    }
+
+    /// The groups of rows with equal keys, each of which must come in one run.
+    fn runs(&self, node: &PhysicalNode, keys: &[Definition], rows: &[Row], scope: &Bindings) -> Result<Vec<Vec<Row>>> {
+        let keyed =
+            rows.iter().map(|row| Ok((self.define(keys, row, &scope.outer)?, row))).collect::<Result<Vec<_>>>()?;
+        let groups = groups(keyed, |(a, _), (b, _)| a.values().zip(b.values()).all(|(a, b)| same(a, b)));
+        let runs: Vec<Vec<Row>> = groups.iter().map(|group| group.iter().map(|it| it.1.clone()).collect()).collect();
+        require(node, runs.concat() == rows, "the rows of a group are not adjacent")?;
+        Ok(runs)
+    }
+}
+
+fn require(node: &PhysicalNode, holds: bool, reason: &'static str) -> Result<()> {
+    if holds { Ok(()) } else { Err(RunError::Contract { operator: node.op_name(), reason }) }
+}
