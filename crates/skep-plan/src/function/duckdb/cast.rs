@@ -42,14 +42,30 @@ fn known<T>(value: Option<T>) -> Result<T, EvalError> {
 
 fn to_text(value: &Value, from: &DataType) -> Result<String, EvalError> {
     Ok(match (value, from) {
-        // The sign of a NaN is printed, and depends on the processor.
-        (Value::Float(Float(number)), _) if number.is_nan() => return Err(EvalError::NotKnown),
+        (Value::Float(Float(number)), _) if !has_one_spelling(*number, from) => return Err(EvalError::NotKnown),
         (Value::Float(Float(number)), DataType::Real) => RealText(*number as f32).to_string(),
         (Value::Decimal(_), DataType::Decimal { precision, scale }) if precision == scale => {
             value.to_string().replacen("0.", ".", 1)
         }
         _ => value.to_string(),
     })
+}
+
+/// Whether every way of printing a float agrees. The sign of a NaN depends on the processor, a number may lie halfway
+/// between two shortest spellings, and DuckDB gives some large or long ones more digits than they need.
+fn has_one_spelling(number: f64, ty: &DataType) -> bool {
+    let digits = |text: String| {
+        let mantissa = text.split('e').next().unwrap_or_default();
+        mantissa.trim_end_matches('0').bytes().filter(u8::is_ascii_digit).count()
+    };
+    let exact = digits(format!("{number:.40e}"));
+    let (shortest, bits) = match ty {
+        DataType::Real => (digits(format!("{:e}", number as f32)), f32::MANTISSA_DIGITS),
+        _ => (digits(format!("{number:e}")), f64::MANTISSA_DIGITS),
+    };
+    let is_small = number.abs() < (1_u64 << bits) as f64;
+    let is_long_real = *ty == DataType::Real && shortest > f32::DIGITS as usize;
+    !number.is_nan() && !is_long_real && (exact == shortest || is_small && exact != shortest + 1)
 }
 
 fn from_exact(number: Decimal, to: &DataType) -> Converted {

@@ -81,6 +81,11 @@ pub(super) fn like(args: &[Expr], _: &DataType) -> Failure {
     })
 }
 
+/// An interval lacks some of the fields of a date.
+pub(super) fn field(args: &[Expr], _: &DataType) -> Failure {
+    partial_unless(args.iter().all(|arg| *arg.ty() != DataType::Interval))
+}
+
 /// The first argument must name a unit of time.
 pub(super) fn unit(args: &[Expr], _: &DataType) -> Failure {
     match args.first().and_then(Expr::as_literal) {

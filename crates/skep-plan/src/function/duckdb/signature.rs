@@ -82,19 +82,29 @@ pub(super) fn concatenation(args: &[Expr]) -> Expanded {
         .then(|| Expr::null(DataType::Null)))
 }
 
-/// The parser folds the sign into a bare integer, so `-(1)` is as pliable as `-1`.
-pub(super) fn negative_literal(args: &[Expr]) -> Expanded {
-    Ok(match args {
-        [arg] if *arg.ty() == DataType::Int => match arg.as_literal() {
-            Some(Value::Integer(value)) => i32::try_from(-value).ok().map(Expr::int),
-            _ => None,
-        },
+/// The parser folds the sign into a bare integer, so `-(1)` is as pliable as `-1`. The binder widens a constant that
+/// is the least of its type, and so has no opposite there.
+pub(super) fn negative_constant(args: &[Expr]) -> Expanded {
+    let [arg] = args else { return Ok(None) };
+    let (least, wider) = match arg.ty() {
+        DataType::TinyInt => (i128::from(i8::MIN), DataType::SmallInt),
+        DataType::SmallInt => (i16::MIN.into(), DataType::Int),
+        DataType::Int => (i32::MIN.into(), DataType::BigInt),
+        DataType::BigInt => (i64::MIN.into(), DataType::HugeInt),
+        _ => return Ok(None),
+    };
+    Ok(match arg.evaluate(DUCKDB, &|_| None) {
+        Ok(Value::Integer(value)) if value == least => Some(Expr::literal(Value::Integer(-least), wider)),
+        Ok(Value::Integer(value)) if arg.as_literal().is_some() => {
+            Some(Expr::literal(Value::Integer(-value), arg.ty().clone()))
+        }
         _ => None,
     })
 }
 
 pub(super) fn unary_plus(args: &[Expr]) -> Expanded {
     Ok(match args {
+        [arg] if *arg.ty() == DataType::Null => Some(DUCKDB.coerce(arg.clone(), &DataType::BigInt)),
         [arg] if arg.ty().is_numeric() => Some(DUCKDB.cast(arg.clone(), arg.ty().clone())?),
         _ => None,
     })

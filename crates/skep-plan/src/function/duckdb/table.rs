@@ -19,7 +19,7 @@ fn real(names: &'static [&'static str]) -> Row {
 
 /// A field of a date, which is NULL for an infinite one.
 fn field(names: &'static [&'static str]) -> Row {
-    row(names, 4).takes_each(TIMES, &[Any], BigInt).nulls(Nulls::Strict)
+    row(names, 4).takes_each(TIMES, &[Any], BigInt).nulls(Nulls::Strict).fails(failure::field)
 }
 
 macro_rules! part {
@@ -44,7 +44,7 @@ pub(super) fn rows() -> Vec<Row> {
             .takes(&[Date, Int], Date).takes(&[Date, Date], BigInt).takes(&[Timestamp, Timestamp], Interval)
             .takes(&[Interval, Interval], Interval).takes_each(MOMENTS, &[Any, Interval], Timestamp)
             .fails(failure::difference).kernel(arithmetic::subtract),
-        row(&["-"], 1).syntax(Syntax::Prefix).role(Role::Negate).expands(signature::negative_literal)
+        row(&["-"], 1).syntax(Syntax::Prefix).role(Role::Negate).expands(signature::negative_constant)
             .takes_each(NUMBERS, &[Any], Any).takes_with(&[Decimal], signature::same_type).takes(&[Interval], Interval)
             .fails(failure::negation).kernel(arithmetic::negate),
         row(&["*", "multiply"], 1).syntax(Syntax::Infix).role(Role::Multiply)

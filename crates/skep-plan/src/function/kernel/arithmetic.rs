@@ -72,7 +72,8 @@ pub fn remainder(args: &[Value], ty: &DataType) -> Outcome {
     match args {
         [Value::Float(Float(a)), Value::Float(Float(b))] => float(a % b, ty),
         [_, divisor] if divisor.magnitude() == Some(0.0) => Err(division_by_zero()),
-        [Value::Integer(a), Value::Integer(-1)] => exact(a.checked_neg(), ty).map(|_| Value::Integer(0)),
+        // Whether the least integer overflows here depends on its width.
+        [Value::Integer(a), Value::Integer(-1)] if exact(a.checked_neg(), ty).is_err() => NOT_KNOWN,
         _ => aligned(args, ty, i128::checked_rem),
     }
 }
@@ -85,6 +86,10 @@ fn division_by_zero() -> EvalError {
 fn aligned(args: &[Value], ty: &DataType, operation: fn(i128, i128) -> Option<i128>) -> Outcome {
     let [a, b] = args else { return NOT_KNOWN };
     let (a, b) = a.as_exact().zip(b.as_exact()).ok_or(EvalError::NotKnown)?;
+    // No decimal has 39 digits, but an engine may let a HUGEINT pass for one unchecked.
+    if !(ty.is_integer() || a.fits(38) && b.fits(38)) {
+        return NOT_KNOWN;
+    }
     let [a, b] = [a, b].map(|number| match *ty {
         DataType::Decimal { precision, scale } => number.rescaled(scale).filter(|number| number.fits(precision)),
         _ => Some(number),
