@@ -19,6 +19,20 @@ pub struct Table {
     pub keys: Vec<Vec<usize>>,
     /// References to other tables.
     pub foreign_keys: Vec<ForeignKey>,
+    /// Which of `keys` a foreign key refers to if it names no columns. Only DDL reads it.
+    pub primary_key: Option<Vec<usize>>,
+    /// The constraints and indexes that can be dropped by name. Only DDL reads them.
+    pub named_constraints: Vec<NamedConstraint>,
+}
+
+/// A constraint or an index of a [`Table`] that has a name.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct NamedConstraint {
+    /// Its name, as declared.
+    pub name: Arc<str>,
+    /// The one of [`Table::keys`] that it enforces, if any.
+    pub key: Option<Vec<usize>>,
 }
 
 /// A column of a [`Table`].
@@ -70,7 +84,15 @@ pub struct Catalog {
 impl Table {
     /// A table without columns.
     pub fn new(name: impl Into<Arc<str>>) -> Table {
-        Table { schema: Vec::new(), name: name.into(), columns: Vec::new(), keys: Vec::new(), foreign_keys: Vec::new() }
+        Table {
+            schema: Vec::new(),
+            name: name.into(),
+            columns: Vec::new(),
+            keys: Vec::new(),
+            foreign_keys: Vec::new(),
+            primary_key: None,
+            named_constraints: Vec::new(),
+        }
     }
 
     /// Adds a column that may be NULL.
@@ -116,6 +138,13 @@ impl ForeignKey {
     }
 }
 
+impl NamedConstraint {
+    /// A constraint with this name, which enforces `key`.
+    pub fn new(name: impl Into<Arc<str>>, key: Option<Vec<usize>>) -> NamedConstraint {
+        NamedConstraint { name: name.into(), key }
+    }
+}
+
 impl View {
     /// A view of this query.
     pub fn new(name: impl Into<Arc<str>>, query: impl Into<String>) -> View {
@@ -145,6 +174,17 @@ impl Catalog {
         let namesakes = self.views.entry(view.name.to_ascii_lowercase()).or_default();
         namesakes.retain(|other| !same_schema(&other.schema, &view.schema));
         namesakes.push(Arc::new(view));
+    }
+
+    /// Removes the table or view with this schema and name, if there is one.
+    pub fn remove(&mut self, schema: &[Arc<str>], name: &str) {
+        let name = name.to_ascii_lowercase();
+        if let Some(namesakes) = self.tables.get_mut(&name) {
+            namesakes.retain(|table| !same_schema(&table.schema, schema));
+        }
+        if let Some(namesakes) = self.views.get_mut(&name) {
+            namesakes.retain(|view| !same_schema(&view.schema, schema));
+        }
     }
 
     /// Declares a function of the caller's.
