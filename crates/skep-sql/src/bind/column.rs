@@ -1,0 +1,119 @@
+//! Names in expressions. Each block, from the innermost out, offers its FROM clause's columns and then its aliases.
+
+use std::mem;
+
+use skep_plan::{ColumnId, Expr};
+use sqlparser::ast::Ident;
+use sqlparser::tokenizer::Span;
+
+use super::Binder;
+use super::block::{Block, Clause, ItemValue};
+use crate::error::{Fault, Outcome};
+
+/// What a name stands for in one block.
+enum Meaning {
+    Column(ColumnId),
+    Item(usize),
+}
+
+impl<'a> Binder<'a> {
+    /// Binds a name, with its qualifiers.
+    pub(super) fn column(&mut self, parts: &[Ident]) -> Outcome<Expr> {
+        let at = Span::union_iter(parts.iter().map(|part| part.span));
+        let (name, qualifiers) = parts.split_last().ok_or_else(|| Fault::new("expected a name", at))?;
+        match self.block.meaning(qualifiers, &name.value, at)? {
+            Some(Meaning::Column(column)) => return Ok(self.ids.expr(column)),
+            Some(Meaning::Item(item)) => return self.alias(item, at),
+            None => {}
+        }
+        for level in (0..self.outer.len()).rev() {
+            let expr = match self.outer[level].meaning(qualifiers, &name.value, at)? {
+                Some(Meaning::Column(column)) => self.ids.expr(column),
+                Some(Meaning::Item(item)) => self.outer_alias(level, item, at)?,
+                None => continue,
+            };
+            // A subquery above a grouping sees keys, not input columns.
+            let block = &self.outer[level];
+            return Ok(if block.clause.is_above_grouping() { block.grouping.over_keys(&expr) } else { expr });
+        }
+        Err(self.unknown_column(qualifiers, name, at))
+    }
+
+    /// Binds an item of the select list, in the clause at hand.
+    pub(super) fn item(&mut self, position: usize) -> Outcome<Expr> {
+        let item = &self.block.items[position];
+        match (item.key.filter(|_| self.block.clause.is_above_grouping()), item.value) {
+            (Some(column), _) | (None, ItemValue::Column(column)) => Ok(self.ids.expr(column)),
+            (None, ItemValue::Written(expr)) => {
+                let visible = mem::replace(&mut self.block.visible_items, position);
+                let bound = self.expr(expr);
+                self.block.visible_items = visible;
+                bound
+            }
+        }
+    }
+
+    /// An alias stands for a copy of its expression.
+    fn alias(&mut self, item: usize, at: Span) -> Outcome<Expr> {
+        let volatile_calls = self.progress.volatile_calls;
+        let expr = self.item(item)?;
+        if self.progress.volatile_calls > volatile_calls {
+            return Err(Fault::unsupported("using the alias of a volatile expression", at));
+        }
+        Ok(expr)
+    }
+
+    /// Binds an enclosing block's alias as that block would.
+    fn outer_alias(&mut self, level: usize, item: usize, at: Span) -> Outcome<Expr> {
+        let mut inner = self.outer.split_off(level);
+        mem::swap(&mut self.block, &mut inner[0]);
+        let subqueries = self.block.subqueries.len();
+        let expr = self.alias(item, at);
+        let has_subquery = self.block.subqueries.len() > subqueries;
+        mem::swap(&mut self.block, &mut inner[0]);
+        self.outer.append(&mut inner);
+        if has_subquery { Err(Fault::unsupported("using the alias of one subquery in another", at)) } else { expr }
+    }
+
+    fn unknown_column(&self, qualifiers: &[Ident], name: &Ident, at: Span) -> Fault {
+        let blocks = || std::iter::once(&self.block).chain(self.outer.iter().rev());
+        let Some((table, schema)) = qualifiers.split_last() else {
+            let columns = blocks().flat_map(|block| block.scope.columns()).map(|column| &column.name);
+            let items = self.block.items[..self.block.visible_items].iter().map(|item| &item.name);
+            let others = items.filter(|other| !other.eq_ignore_ascii_case(&name.value));
+            return Fault::unknown("column", &name.value, columns.chain(others), at);
+        };
+        let schema: Vec<&str> = schema.iter().map(|part| part.value.as_str()).collect();
+        match blocks().find_map(|block| block.scope.tables_named(&schema, &table.value).next()) {
+            Some(table) => Fault::unknown("column", &name.value, table.columns.iter().map(|it| &it.name), name.span),
+            None => {
+                let written = [&schema[..], &[&table.value]].concat().join(".");
+                let tables = blocks().flat_map(|block| block.scope.tables());
+                Fault::unknown("table", &written, tables.map(|table| &table.name), at)
+            }
+        }
+    }
+}
+
+impl Block<'_> {
+    fn meaning(&mut self, qualifiers: &[Ident], name: &str, at: Span) -> Outcome<Option<Meaning>> {
+        let found = self.scope.find(qualifiers, name, at).map(|found| found.map(|column| column.column));
+        let column_wins = match found {
+            Ok(None) => false,
+            // HAVING cannot read a column that is not grouped, so there an alias hides it.
+            Ok(Some(column)) => self.clause != Clause::Having || self.grouping.groups_by(column),
+            Err(_) => self.clause != Clause::Having,
+        };
+        if !column_wins
+            && qualifiers.is_empty()
+            && let Some(item) = self.aliased(name)
+        {
+            return Ok(Some(Meaning::Item(item)));
+        }
+        let column = found?;
+        if self.clause.is_above_grouping() {
+            self.mentions.extend(column.map(|column| (column, at)));
+        }
+        Ok(column.map(Meaning::Column))
+    }
+}

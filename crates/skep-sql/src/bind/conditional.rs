@@ -1,0 +1,72 @@
+//! CASE and COALESCE, which evaluate only what they reach. A subquery within one is told when that is.
+
+use skep_plan::{Comparison, DataType, Expr, Failure};
+use sqlparser::ast;
+use sqlparser::tokenizer::Span;
+
+use super::Binder;
+use crate::error::{Fault, Outcome};
+use crate::parse::expr_place;
+
+impl<'a> Binder<'a> {
+    /// A CASE with these conditions and results. With an operand, each condition is a value to compare it with.
+    pub(super) fn case(
+        &mut self,
+        operand: Option<&'a ast::Expr>,
+        branches: impl IntoIterator<Item = (&'a ast::Expr, &'a ast::Expr)>,
+        otherwise: Option<&'a ast::Expr>,
+    ) -> Outcome<Expr> {
+        let operand = operand.map(|operand| self.repeatable(operand, "CASE")).transpose()?;
+        let enclosing = self.block.guards.len();
+        let mut bound = Vec::new();
+        for (when, then) in branches {
+            let condition = match &operand {
+                None => self.condition(when)?,
+                Some(operand) => {
+                    let value = self.expr(when)?;
+                    let equality = self.dialect.compare(Comparison::Eq, operand.clone(), value);
+                    equality.map_err(|error| Fault::from(error).or_at(|| expr_place(when)))?
+                }
+            };
+            self.block.guards.push(condition.clone());
+            let result = self.expr(then)?;
+            self.block.guards.pop();
+            self.block.guards.push(Expr::compare(Comparison::Distinct, condition.clone(), Expr::boolean(true)));
+            bound.push((condition, result));
+        }
+        let otherwise = otherwise.map_or(Ok(Expr::null(DataType::Null)), |otherwise| self.expr(otherwise))?;
+        self.block.guards.truncate(enclosing);
+        Ok(self.dialect.case(bound, otherwise)?)
+    }
+
+    pub(super) fn coalesce(&mut self, args: &[&'a ast::Expr]) -> Outcome<Expr> {
+        let enclosing = self.block.guards.len();
+        let mut values = Vec::new();
+        for arg in args {
+            let value = self.expr(arg)?;
+            self.block.guards.push(value.clone().is_null());
+            values.push(value);
+        }
+        self.block.guards.truncate(enclosing);
+        self.first_not_null(values)
+    }
+
+    /// COALESCE of values that may differ in type.
+    pub(super) fn first_not_null(&self, values: Vec<Expr>) -> Outcome<Expr> {
+        let mut values = self.dialect.unify(values)?.into_iter();
+        let first = values.next().ok_or_else(|| Fault::new("COALESCE needs an argument", Span::empty()))?;
+        Ok(first.coalesce(values))
+    }
+
+    /// The condition under which the expression at hand is reached.
+    pub(super) fn guard(&self) -> Expr {
+        self.block.guards.iter().cloned().fold(Expr::boolean(true), |reached, next| {
+            // AND may evaluate its operands in any order, so one that can fail must stay behind those before it.
+            if reached.is_true() || next.failure() == Failure::Never {
+                Expr::and([reached, next])
+            } else {
+                Expr::case([(reached, next)], Expr::boolean(false))
+            }
+        })
+    }
+}

@@ -1,0 +1,207 @@
+//! GROUP BY.
+//!
+//! The clauses above a grouping are bound over the input's columns, since whether there is a grouping is known only
+//! once all have been seen. Then each part of them that equals a key is replaced by the key's column, and no input
+//! column may be left.
+
+use std::mem;
+
+use recursive::recursive;
+use skep_plan::{ColumnId, ColumnSet, Definition, Expr, GroupingMask};
+use sqlparser::ast::{self, GroupByExpr};
+use sqlparser::tokenizer::Span;
+
+use super::Binder;
+use super::aggregate::PendingAggregate;
+use super::block::Clause;
+use super::expr::unparenthesized;
+use super::subquery::Subquery;
+use crate::error::{Fault, Outcome, refuse};
+use crate::limits;
+use crate::parse::expr_place;
+
+/// The parts of a block's `Aggregate`.
+#[derive(Default)]
+pub(super) struct Grouping {
+    pub keys: Vec<Definition>,
+    pub kind: GroupingKind,
+    pub masks: Vec<GroupingMask>,
+    pub calls: Vec<PendingAggregate>,
+    /// Those in keys and arguments.
+    pub subqueries: Vec<Subquery>,
+}
+
+#[derive(Default, PartialEq)]
+pub(super) enum GroupingKind {
+    /// There is no GROUP BY.
+    #[default]
+    Absent,
+    Plain,
+    Sets(Vec<ColumnSet>),
+}
+
+impl<'a> Binder<'a> {
+    pub(super) fn group_by(&mut self, group_by: &'a GroupByExpr) -> Outcome<()> {
+        let GroupByExpr::Expressions(elements, modifiers) = group_by else {
+            return Err(Fault::unsupported("GROUP BY ALL", Span::empty()));
+        };
+        refuse(&[(!modifiers.is_empty(), "WITH ROLLUP, CUBE or TOTALS")], Span::empty())?;
+        if elements.is_empty() {
+            return Ok(());
+        }
+        let is_sets = |it: &_| matches!(it, ast::Expr::GroupingSets(_) | ast::Expr::Rollup(_) | ast::Expr::Cube(_));
+        let has_sets = elements.iter().any(is_sets);
+        self.block.clause = Clause::GroupBy;
+        self.block.grouping.kind = if has_sets { GroupingKind::Sets(Vec::new()) } else { GroupingKind::Plain };
+        let mut sets = vec![ColumnSet::new()];
+        for element in elements {
+            let choices = self.grouping_element(element)?;
+            check_set_count(sets.len() * choices.len())?;
+            sets = sets.iter().flat_map(|set| choices.iter().map(move |choice| set | choice)).collect();
+        }
+        if has_sets {
+            self.block.grouping.kind = GroupingKind::Sets(sets);
+        }
+        self.block.grouping.subqueries = mem::take(&mut self.block.subqueries);
+        Ok(())
+    }
+
+    /// The groupings that one element of GROUP BY stands for.
+    fn grouping_element(&mut self, element: &'a ast::Expr) -> Outcome<Vec<ColumnSet>> {
+        let mut sets = vec![ColumnSet::new()];
+        match element {
+            ast::Expr::GroupingSets(lists) => {
+                sets = lists.iter().map(|list| self.keys(list)).collect::<Outcome<_>>()?
+            }
+            ast::Expr::Rollup(lists) => {
+                for list in lists {
+                    sets.push(&sets[sets.len() - 1] | &self.keys(list)?);
+                }
+                sets.reverse();
+            }
+            ast::Expr::Cube(lists) => {
+                for list in lists {
+                    check_set_count(2 * sets.len())?;
+                    let keys = self.keys(list)?;
+                    sets = sets.into_iter().flat_map(|set| [&set | &keys, set]).collect();
+                }
+            }
+            ast::Expr::Tuple(list) => sets = vec![self.keys(list)?],
+            key => sets = vec![ColumnSet::of(self.key(key)?)],
+        }
+        Ok(sets)
+    }
+
+    fn keys(&mut self, list: &'a [ast::Expr]) -> Outcome<ColumnSet> {
+        list.iter().map(|key| self.key(key)).collect()
+    }
+
+    fn key(&mut self, written: &'a ast::Expr) -> Outcome<ColumnId> {
+        let Some(item) = self.grouped_item(written)? else {
+            let aliases = mem::take(&mut self.block.visible_items);
+            let expr = self.expr(written)?;
+            self.block.visible_items = aliases;
+            return Ok(self.key_column(expr, None));
+        };
+        // The item is bound here and not again, so that a subquery or a volatile call in it is evaluated once.
+        if let Some(column) = self.block.items[item].key {
+            return Ok(column);
+        }
+        let expr = self.item(item)?;
+        let column = self.key_column(expr, Some(item));
+        self.block.items[item].key = Some(column);
+        Ok(column)
+    }
+
+    /// The item that a key stands for: by position, by an alias that no column hides, or by its spelling.
+    fn grouped_item(&self, written: &ast::Expr) -> Outcome<Option<usize>> {
+        if let Some(item) = self.ordinal(written, "GROUP BY")? {
+            return Ok(Some(item));
+        }
+        Ok(match unparenthesized(written) {
+            ast::Expr::Identifier(name) => match self.block.scope.find(&[], &name.value, name.span) {
+                Ok(Some(_)) => None,
+                Ok(None) | Err(_) => self.block.aliased(&name.value),
+            },
+            ast::Expr::Function(call) if ["rollup", "cube"].contains(&&*call.name.to_string().to_ascii_lowercase()) => {
+                return Err(Fault::unsupported("ROLLUP or CUBE within other grouping sets", expr_place(written)));
+            }
+            other => self.block.spelled(other),
+        })
+    }
+
+    fn key_column(&mut self, expr: Expr, item: Option<usize>) -> ColumnId {
+        let block = &mut self.block;
+        if let Some(column) = block.grouping.column_of(&expr) {
+            return column;
+        }
+        let column = match expr.as_column() {
+            Some(column) if block.grouping.kind == GroupingKind::Plain && block.input.contains(column) => column,
+            Some(column) => self.ids.column_like(column),
+            None => {
+                self.ids.column(item.map_or("key".into(), |item| block.items[item].column_name()), expr.ty().clone())
+            }
+        };
+        block.grouping.keys.push(Definition { column, expr });
+        column
+    }
+
+    /// Restates an expression that starts at `at` over the keys.
+    pub(super) fn regroup(&self, expr: &mut Expr, at: Span) -> Outcome<()> {
+        *expr = self.block.grouping.over_keys(expr);
+        self.check_grouped(expr.columns(), at)
+    }
+
+    pub(super) fn regroup_subqueries(&self, subqueries: &mut [Subquery]) -> Outcome<()> {
+        for Subquery { relation, column: _, test, guard, at } in subqueries {
+            self.check_grouped(relation.outer_columns(), *at)?;
+            test.iter_mut().chain([guard]).try_for_each(|expr| self.regroup(expr, *at))?;
+        }
+        Ok(())
+    }
+
+    fn check_grouped(&self, columns: &ColumnSet, at: Span) -> Outcome<()> {
+        let block = &self.block;
+        let is_key = |column| block.grouping.keys.iter().any(|key| key.column == column);
+        let Some(stray) = columns.iter().find(|&column| block.input.contains(column) && !is_key(column)) else {
+            return Ok(());
+        };
+        let mention = block.mentions.iter().find(|(column, place)| *column == stray && place.start >= at.start);
+        let named = block.scope.tables().iter().flat_map(|table| &table.columns).find(|named| named.column == stray);
+        let name = named.map_or(self.ids.name(stray), |named| &named.name);
+        let message = format!("column `{name}` must be in GROUP BY or within an aggregate");
+        Err(Fault::new(message, mention.map_or(at, |(_, place)| *place)))
+    }
+}
+
+impl Grouping {
+    pub fn is_needed(&self) -> bool {
+        self.kind != GroupingKind::Absent || !self.calls.is_empty()
+    }
+
+    /// Whether some key is this bare input column.
+    pub fn groups_by(&self, column: ColumnId) -> bool {
+        self.keys.iter().any(|key| key.expr.as_column() == Some(column))
+    }
+
+    /// The column of the key that is `expr`.
+    pub fn column_of(&self, expr: &Expr) -> Option<ColumnId> {
+        self.keys.iter().find(|key| key.expr == *expr).map(|key| key.column)
+    }
+
+    /// Reads a key's column in place of each largest part that equals the key. A literal stays one.
+    #[recursive]
+    pub fn over_keys(&self, expr: &Expr) -> Expr {
+        if self.keys.is_empty() || expr.as_literal().is_some() {
+            return expr.clone();
+        }
+        match self.column_of(expr) {
+            Some(column) => Expr::column(column, expr.ty().clone()),
+            None => expr.map_args(|arg| self.over_keys(arg)),
+        }
+    }
+}
+
+fn check_set_count(count: usize) -> Outcome<()> {
+    if count > limits::GROUPING_SETS { Err(limits::exceeded(limits::GROUPING_SETS, "grouping sets")) } else { Ok(()) }
+}

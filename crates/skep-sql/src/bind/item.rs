@@ -1,0 +1,121 @@
+//! The items of a select list, and their names.
+
+use std::sync::Arc;
+
+use skep_plan::OutputColumn;
+use sqlparser::ast::{self, SelectFlavor, SelectItem, SelectItemQualifiedWildcardKind, WildcardAdditionalOptions};
+use sqlparser::tokenizer::Span;
+
+use super::Binder;
+use super::block::{Item, ItemValue, Naming};
+use super::expr::unparenthesized;
+use super::literal;
+use crate::error::{Fault, Outcome, refuse};
+use crate::parse::expr_place;
+use crate::path::Path;
+
+impl<'a> Binder<'a> {
+    /// Notes the block's items, unbound, for its other clauses to name by alias or position.
+    pub(super) fn list_items(&mut self, select: &'a ast::Select) -> Outcome<()> {
+        let mut items = Vec::with_capacity(select.projection.len());
+        if select.flavor == SelectFlavor::FromFirstNoSelect {
+            items.extend(star(self.block.scope.columns(), Span::empty()));
+        }
+        for written in &select.projection {
+            match written {
+                SelectItem::UnnamedExpr(expr) => items.push(written_item(expr, self.implicit_name(expr))),
+                SelectItem::ExprWithAlias { expr, alias } => {
+                    items.push(written_item(expr, (alias.value.as_str().into(), Naming::Alias)));
+                }
+                SelectItem::Wildcard(options) => {
+                    let at = plain_star(options)?;
+                    if select.from.is_empty() {
+                        return Err(Fault::new("`*` needs a FROM clause", at));
+                    }
+                    items.extend(star(self.block.scope.columns(), at));
+                }
+                SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(name), options) => {
+                    items.extend(star(self.columns_of(&Path::of(name)?)?, plain_star(options)?));
+                }
+                SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::Expr(expr), _) => {
+                    return Err(Fault::unsupported("`.*` on an expression", expr_place(expr)));
+                }
+                SelectItem::ExprWithAliases { expr, aliases: _ } => {
+                    return Err(Fault::unsupported("more than one alias for an expression", expr_place(expr)));
+                }
+            }
+        }
+        self.block.visible_items = items.len();
+        self.block.items = items;
+        Ok(())
+    }
+
+    /// The item that a literal in GROUP BY or ORDER BY counts to, if `expr` is an integer.
+    pub(super) fn ordinal(&self, expr: &ast::Expr, clause: &str) -> Outcome<Option<usize>> {
+        let Some(number) = literal::integer(expr) else { return Ok(None) };
+        let count = self.block.items.len();
+        match usize::try_from(number) {
+            Ok(number) if (1..=count).contains(&number) => Ok(Some(number - 1)),
+            _ => Err(Fault::new(format!("{clause} position {number} is not between 1 and {count}"), expr_place(expr))),
+        }
+    }
+
+    fn columns_of(&self, path: &Path) -> Outcome<&[OutputColumn]> {
+        let scope = &self.block.scope;
+        match scope.tables_named(&path.schema, &path.name).collect::<Vec<_>>()[..] {
+            [table] => Ok(&table.columns),
+            [] => Err(Fault::unknown("table", &path.to_string(), scope.tables().iter().map(|it| &it.name), path.at)),
+            _ => Err(Fault::ambiguous("table", &path.to_string(), [], path.at)),
+        }
+    }
+
+    /// A column is called what its table calls it, however it is spelled here. Anything else is called by its text.
+    fn implicit_name(&self, expr: &ast::Expr) -> (Arc<str>, Naming) {
+        let parts = match unparenthesized(expr) {
+            ast::Expr::Identifier(name) => std::slice::from_ref(name),
+            ast::Expr::CompoundIdentifier(parts) => parts,
+            _ => &[],
+        };
+        let Some((name, qualifiers)) = parts.split_last() else { return (expr.to_string().into(), Naming::Text) };
+        match self.block.scope.find(qualifiers, &name.value, name.span) {
+            Ok(Some(column)) => (column.name.clone(), Naming::Column),
+            _ => (name.value.as_str().into(), Naming::Column),
+        }
+    }
+}
+
+fn written_item(expr: &ast::Expr, (name, naming): (Arc<str>, Naming)) -> Item<'_> {
+    Item { name, naming, value: ItemValue::Written(expr), at: expr_place(expr), key: None }
+}
+
+/// An item for each of these columns.
+pub(super) fn star<'a>(columns: &[OutputColumn], at: Span) -> impl Iterator<Item = Item<'a>> {
+    columns.iter().map(move |named| Item {
+        name: named.name.clone(),
+        naming: Naming::Column,
+        value: ItemValue::Column(named.column),
+        at,
+        key: None,
+    })
+}
+
+/// The place of a star, which must have no options.
+fn plain_star(options: &WildcardAdditionalOptions) -> Outcome<Span> {
+    let WildcardAdditionalOptions {
+        wildcard_token,
+        opt_ilike,
+        opt_exclude,
+        opt_except,
+        opt_replace,
+        opt_rename,
+        opt_alias,
+    } = options;
+    let unsupported = [
+        (opt_ilike.is_some(), "`* ILIKE`"),
+        (opt_exclude.is_some() || opt_except.is_some(), "`* EXCLUDE`"),
+        (opt_replace.is_some(), "`* REPLACE`"),
+        (opt_rename.is_some(), "`* RENAME`"),
+        (opt_alias.is_some(), "an alias for `*`"),
+    ];
+    refuse(&unsupported, wildcard_token.0.span).map(|()| wildcard_token.0.span)
+}

@@ -1,0 +1,66 @@
+//! Literals.
+
+use skep_plan::{DataType, Expr};
+use sqlparser::ast::{self, UnaryOperator, Value};
+use sqlparser::tokenizer::Span;
+
+use super::Binder;
+use super::expr::unparenthesized;
+use crate::error::{Fault, Outcome, refuse};
+use crate::type_name::data_type;
+
+impl Binder<'_> {
+    pub(super) fn literal(&self, literal: &ast::ValueWithSpan) -> Outcome<Expr> {
+        match &literal.value {
+            Value::Null => Ok(Expr::null(DataType::Null)),
+            Value::Boolean(value) => Ok(Expr::boolean(*value)),
+            Value::Number(digits, false) => Ok(self.dialect.number(&digits.replace('_', ""))?),
+            Value::SingleQuotedString(text) => Ok(Expr::text(text)),
+            Value::DollarQuotedString(quoted) => Ok(Expr::text(&quoted.value)),
+            Value::Placeholder(_) => Err(Fault::unsupported("a parameter", literal.span)),
+            other => Err(Fault::unsupported(format_args!("the literal {other}"), literal.span)),
+        }
+    }
+
+    /// `DATE '2020-01-01'` and its like, which are casts.
+    pub(super) fn typed_literal(&self, literal: &ast::TypedString) -> Outcome<Expr> {
+        let ast::TypedString { data_type: ty, value, uses_odbc_syntax } = literal;
+        refuse(&[(*uses_odbc_syntax, "an ODBC escape")], value.span)?;
+        Ok(self.dialect.cast(self.literal(value)?, data_type(ty))?)
+    }
+
+    pub(super) fn interval(&self, interval: &ast::Interval) -> Outcome<Expr> {
+        let ast::Interval { value, leading_field, leading_precision, last_field, fractional_seconds_precision } =
+            interval;
+        let has_precision = leading_precision.is_some() || fractional_seconds_precision.is_some();
+        refuse(
+            &[(has_precision, "a precision on an interval"), (last_field.is_some(), "INTERVAL .. TO")],
+            Span::empty(),
+        )?;
+        let text = match unparenthesized(value) {
+            ast::Expr::Value(ast::ValueWithSpan { value: Value::SingleQuotedString(text), .. }) => Some(text),
+            _ => None,
+        };
+        let count = integer(value).or_else(|| text?.trim().parse().ok());
+        match (leading_field, count, text) {
+            (Some(unit), Some(count), _) => Ok(self.dialect.interval(&format!("{count} {unit}").to_lowercase())?),
+            (None, _, Some(text)) => Ok(self.dialect.interval(text)?),
+            _ => Err(Fault::unsupported("an interval whose count is not an integer literal", Span::empty())),
+        }
+    }
+}
+
+/// The digits of a number with at most one minus sign before it, which is part of the literal.
+pub(super) fn signed_number(expr: &ast::Expr) -> Option<String> {
+    let (sign, operand) = match unparenthesized(expr) {
+        ast::Expr::UnaryOp { op: UnaryOperator::Minus, expr } => ("-", unparenthesized(expr)),
+        other => ("", other),
+    };
+    let ast::Expr::Value(ast::ValueWithSpan { value: Value::Number(digits, false), .. }) = operand else { return None };
+    Some(format!("{sign}{}", digits.replace('_', "")))
+}
+
+/// The value of an integer literal.
+pub(super) fn integer(expr: &ast::Expr) -> Option<i64> {
+    signed_number(expr)?.parse().ok()
+}

@@ -1,0 +1,136 @@
+//! ORDER BY, of a query or within a call.
+
+use skep_plan::Expr;
+use sqlparser::ast::{self, OrderByExpr, OrderByKind, OrderByOptions, OrderBySort};
+use sqlparser::tokenizer::Span;
+
+use super::block::{Block, Clause, Naming, Placed};
+use super::expr::unparenthesized;
+use super::item::star;
+use super::projection::{OrderKey, Projection};
+use super::scope::{NamedTable, Scope};
+use super::subquery::apply_all;
+use super::{Binder, Rows};
+use crate::error::{Fault, Outcome, refuse};
+use crate::parse::{expr_place, name_place};
+
+/// One term of a query's ORDER BY.
+pub(super) struct Term {
+    target: Target,
+    direction: Direction,
+}
+
+enum Target {
+    Item(usize),
+    Computed(Placed),
+}
+
+#[derive(Clone, Copy)]
+struct Direction {
+    descending: bool,
+    nulls_first: bool,
+}
+
+impl<'a> Binder<'a> {
+    pub(super) fn order_terms(&mut self, order_by: &'a ast::OrderBy) -> Outcome<Vec<Term>> {
+        let ast::OrderBy { kind, interpolate } = order_by;
+        refuse(&[(interpolate.is_some(), "INTERPOLATE")], Span::empty())?;
+        match kind {
+            OrderByKind::All(options) => {
+                let direction = self.direction(options)?;
+                Ok((0..self.block.items.len()).map(|item| Term { target: Target::Item(item), direction }).collect())
+            }
+            OrderByKind::Expressions(terms) => terms
+                .iter()
+                .map(|term| {
+                    let (expr, direction) = self.directed(term)?;
+                    Ok(Term { target: self.order_target(expr)?, direction })
+                })
+                .collect(),
+        }
+    }
+
+    /// Orders rows that are not those of a bare SELECT. The terms see only the rows' own columns.
+    pub(super) fn reorder(&mut self, rows: Rows, order_by: &'a ast::OrderBy) -> Outcome<Rows> {
+        let Rows { relation, output, order: _ } = rows;
+        let scope = Scope::of(NamedTable::unnamed(output.clone()));
+        let mut block = Block::new(scope, relation.columns().clone(), Clause::OuterOrderBy);
+        block.items = star(&output, Span::empty()).collect();
+        let (terms, block) = self.within(block, |binder| binder.order_terms(order_by))?;
+        let keys: Vec<_> = terms.into_iter().map(|term| term.key(|item| self.ids.expr(output[item].column))).collect();
+        let mut projection = Projection::extending(apply_all(relation, block.subqueries));
+        let order = projection.share_order(keys, self.ids);
+        Ok(Rows { relation: projection.finish_if_computing(), output, order })
+    }
+
+    /// The ORDER BY of a window or an aggregate, where a number is only a number.
+    pub(super) fn order_keys(&mut self, terms: &'a [OrderByExpr]) -> Outcome<Vec<OrderKey>> {
+        let key = |term| {
+            let (expr, direction) = self.directed(term)?;
+            Ok(direction.of(self.expr(expr)?))
+        };
+        terms.iter().map(key).collect()
+    }
+
+    /// A whole term is first of all a position or a name in the select list; a part of one is first of all a column.
+    fn order_target(&mut self, expr: &'a ast::Expr) -> Outcome<Target> {
+        let at = expr_place(expr);
+        let item = match (self.ordinal(expr, "ORDER BY")?, unparenthesized(expr)) {
+            (Some(item), _) => Some(item),
+            (None, ast::Expr::Identifier(name)) => {
+                self.block.aliased(&name.value).or_else(|| self.selected(&name.value))
+            }
+            (None, ast::Expr::Value(_)) => return Err(Fault::new("ORDER BY a constant has no effect", at)),
+            (None, other) => self.block.spelled(other),
+        };
+        match item {
+            Some(item) => Ok(Target::Item(item)),
+            None => Ok(Target::Computed(Placed { expr: self.expr(expr)?, at })),
+        }
+    }
+
+    /// The only item that is a column with this name.
+    fn selected(&self, name: &str) -> Option<usize> {
+        let items = self.block.items.iter().enumerate();
+        let mut named = items.filter(|(_, item)| item.naming == Naming::Column && item.name.eq_ignore_ascii_case(name));
+        named.next().filter(|_| named.next().is_none()).map(|(position, _)| position)
+    }
+
+    fn directed(&self, term: &'a OrderByExpr) -> Outcome<(&'a ast::Expr, Direction)> {
+        let OrderByExpr { expr, options, with_fill } = term;
+        refuse(&[(with_fill.is_some(), "WITH FILL")], expr_place(expr))?;
+        Ok((expr, self.direction(options)?))
+    }
+
+    fn direction(&self, OrderByOptions { sort, nulls_first }: &OrderByOptions) -> Outcome<Direction> {
+        let descending = match sort {
+            None | Some(OrderBySort::Asc) => false,
+            Some(OrderBySort::Desc) => true,
+            Some(OrderBySort::Using(operator)) => {
+                return Err(Fault::unsupported("ORDER BY USING", name_place(operator)));
+            }
+        };
+        Ok(Direction { descending, nulls_first: nulls_first.unwrap_or(self.dialect.nulls_first(descending)) })
+    }
+}
+
+impl Term {
+    /// Its expression, unless it is an item of the select list.
+    pub fn computed_mut(&mut self) -> Option<&mut Placed> {
+        if let Target::Computed(placed) = &mut self.target { Some(placed) } else { None }
+    }
+
+    /// The key, given the value of each item.
+    pub fn key(self, value_of: impl FnOnce(usize) -> Expr) -> OrderKey {
+        self.direction.of(match self.target {
+            Target::Item(item) => value_of(item),
+            Target::Computed(placed) => placed.expr,
+        })
+    }
+}
+
+impl Direction {
+    fn of(self, expr: Expr) -> OrderKey {
+        OrderKey { expr, descending: self.descending, nulls_first: self.nulls_first }
+    }
+}

@@ -1,0 +1,178 @@
+//! One SELECT: its clauses are bound in the order in which their names depend on each other, and then stacked.
+
+use std::mem;
+
+use skep_plan::{Aggregate, Definition, Expr, OutputColumn, Relation, SortKey};
+use sqlparser::ast::{self, Distinct, SelectFlavor};
+use sqlparser::tokenizer::Span;
+
+use super::block::{Block, Clause, Placed};
+use super::order::Term;
+use super::projection::{OrderKey, Projection};
+use super::subquery::{Subquery, apply_all, filter_with};
+use super::{Binder, Rows};
+use crate::error::{Fault, Outcome, refuse};
+use crate::parse::expr_place;
+
+/// A WHERE, HAVING or QUALIFY clause; TRUE if it is absent.
+struct Condition {
+    predicate: Placed,
+    subqueries: Vec<Subquery>,
+}
+
+/// The select list with its ORDER BY.
+struct SelectList {
+    values: Vec<Placed>,
+    order: Vec<Term>,
+    subqueries: Vec<Subquery>,
+}
+
+impl<'a> Binder<'a> {
+    pub(super) fn select(&mut self, select: &'a ast::Select, order_by: Option<&'a ast::OrderBy>) -> Outcome<Rows> {
+        let bound = refuse_other_clauses(select).and_then(|()| {
+            let source = self.tables(&select.from)?;
+            let block = Block::new(source.scope, source.relation.columns().clone(), Clause::Where);
+            self.within(block, |binder| binder.clauses(select, order_by, source.relation, source.order))
+        });
+        bound.map(|(rows, _)| rows).map_err(|fault| fault.or_at(|| select.select_token.0.span))
+    }
+
+    fn clauses(
+        &mut self,
+        select: &'a ast::Select,
+        order_by: Option<&'a ast::OrderBy>,
+        mut relation: Relation,
+        mut order: Vec<SortKey>,
+    ) -> Outcome<Rows> {
+        self.list_items(select)?;
+        self.block.windows.named = &select.named_window;
+        relation = self.filter_clause(Clause::Where, select.selection.as_ref())?.on(relation);
+        self.group_by(&select.group_by)?;
+        let mut list = self.select_list(order_by)?;
+        let mut having = self.filter_clause(Clause::Having, select.having.as_ref())?;
+        let mut qualify = self.filter_clause(Clause::Qualify, select.qualify.as_ref())?;
+
+        if select.having.is_some() || self.block.grouping.is_needed() {
+            self.regroup_clauses(&mut list, [&mut having, &mut qualify])?;
+            relation = having.on(self.aggregate_over(relation, &mem::take(&mut order)));
+        }
+        if !self.block.windows.calls.is_empty() {
+            relation = qualify.on(self.windows_over(relation, &mem::take(&mut order)));
+        } else if select.qualify.is_some() {
+            return Err(Fault::new("QUALIFY needs a window function", qualify.predicate.at));
+        }
+        if select.distinct == Some(Distinct::Distinct) {
+            let rows = self.project(relation, list, &[]);
+            return self.distinct(rows);
+        }
+        Ok(self.project(relation, list, &order))
+    }
+
+    fn filter_clause(&mut self, clause: Clause, written: Option<&'a ast::Expr>) -> Outcome<Condition> {
+        self.block.clause = clause;
+        let predicate = match written {
+            Some(written) => Placed { expr: self.condition(written)?, at: expr_place(written) },
+            None => Placed { expr: Expr::boolean(true), at: Span::empty() },
+        };
+        Ok(Condition { predicate, subqueries: mem::take(&mut self.block.subqueries) })
+    }
+
+    fn select_list(&mut self, order_by: Option<&'a ast::OrderBy>) -> Outcome<SelectList> {
+        self.block.clause = Clause::Select;
+        let values = (0..self.block.items.len())
+            .map(|item| Ok(Placed { expr: self.item(item)?, at: self.block.items[item].at }))
+            .collect::<Outcome<_>>()?;
+        let order = order_by.map_or(Ok(Vec::new()), |order_by| self.order_terms(order_by))?;
+        Ok(SelectList { values, order, subqueries: mem::take(&mut self.block.subqueries) })
+    }
+
+    /// Restates all that is above the grouping over its keys.
+    fn regroup_clauses(&mut self, list: &mut SelectList, conditions: [&mut Condition; 2]) -> Outcome<()> {
+        for Placed { expr, at } in list.values.iter_mut().chain(list.order.iter_mut().filter_map(Term::computed_mut)) {
+            self.regroup(expr, *at)?;
+        }
+        self.regroup_subqueries(&mut list.subqueries)?;
+        for Condition { predicate, subqueries } in conditions {
+            self.regroup(&mut predicate.expr, predicate.at)?;
+            self.regroup_subqueries(subqueries)?;
+        }
+        self.regroup_windows()
+    }
+
+    /// Computes the select list, and keeps the keys of its order, or else those of the input's.
+    fn project(&mut self, input: Relation, list: SelectList, input_order: &[SortKey]) -> Rows {
+        let SelectList { values, order, subqueries } = list;
+        let keys = match order[..] {
+            [] => OrderKey::all(input_order, self.ids),
+            _ => order.into_iter().map(|term| term.key(|item| values[item].expr.clone())).collect(),
+        };
+        let mut projection = Projection::new(apply_all(input, subqueries));
+        let mut output = Vec::with_capacity(values.len());
+        for (item, value) in self.block.items.iter().zip(values) {
+            let column = projection.add(value.expr, item.column_name(), self.ids);
+            output.push(OutputColumn { name: item.name.clone(), column });
+        }
+        let order = projection.share_order(keys, self.ids);
+        Rows { relation: projection.finish(), output, order }
+    }
+
+    fn distinct(&self, rows: Rows) -> Outcome<Rows> {
+        if rows.relation.columns().len() > rows.output.len() {
+            return Err(Fault::unsupported("ORDER BY on what SELECT DISTINCT does not select", Span::empty()));
+        }
+        let key = |named: &OutputColumn| Definition { column: named.column, expr: self.ids.expr(named.column) };
+        let aggregate = Aggregate { keys: rows.output.iter().map(key).collect(), ..Aggregate::default() };
+        Ok(Rows { relation: Relation::new(aggregate, [rows.relation]), ..rows })
+    }
+}
+
+impl Condition {
+    fn on(self, input: Relation) -> Relation {
+        filter_with(input, &self.predicate.expr, self.subqueries)
+    }
+}
+
+fn refuse_other_clauses(select: &ast::Select) -> Outcome<()> {
+    let ast::Select {
+        select_token: _,
+        optimizer_hints,
+        distinct,
+        select_modifiers,
+        top,
+        top_before_distinct: _,
+        projection: _,
+        exclude,
+        into,
+        from: _,
+        lateral_views,
+        prewhere,
+        selection: _,
+        connect_by,
+        group_by: _,
+        cluster_by,
+        distribute_by,
+        sort_by,
+        having: _,
+        named_window: _,
+        qualify: _,
+        window_before_qualify: _,
+        value_table_mode,
+        flavor: SelectFlavor::Standard | SelectFlavor::FromFirst | SelectFlavor::FromFirstNoSelect,
+    } = select;
+    let unsupported = [
+        (!optimizer_hints.is_empty(), "an optimizer hint"),
+        (matches!(distinct, Some(Distinct::On(_))), "DISTINCT ON"),
+        (select_modifiers.is_some(), "a SELECT modifier"),
+        (top.is_some(), "TOP"),
+        (exclude.is_some(), "EXCLUDE"),
+        (into.is_some(), "SELECT INTO"),
+        (!lateral_views.is_empty(), "LATERAL VIEW"),
+        (prewhere.is_some(), "PREWHERE"),
+        (!connect_by.is_empty(), "CONNECT BY"),
+        (!cluster_by.is_empty(), "CLUSTER BY"),
+        (!distribute_by.is_empty(), "DISTRIBUTE BY"),
+        (!sort_by.is_empty(), "SORT BY"),
+        (value_table_mode.is_some(), "SELECT AS STRUCT or VALUE"),
+    ];
+    refuse(&unsupported, Span::empty())
+}

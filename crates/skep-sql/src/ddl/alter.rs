@@ -1,0 +1,132 @@
+//! ALTER TABLE.
+
+use std::sync::Arc;
+
+use skep_plan::Table;
+use sqlparser::ast::{self, AlterColumnOperation, AlterTableOperation, Ident, RenameTableNameKind};
+
+use super::drop::{drop_column, drop_constraint};
+use super::{Editor, position};
+use crate::error::{Fault, Outcome, refuse};
+use crate::path::Path;
+use crate::type_name::data_type;
+
+impl Editor {
+    pub(super) fn alter_table(&mut self, alter: &ast::AlterTable) -> Outcome<()> {
+        let ast::AlterTable { name, if_exists, operations, .. } = alter;
+        let path = Path::of(name)?;
+        if *if_exists && path.find(&self.catalog)?.is_none() {
+            return Ok(());
+        }
+        operations
+            .iter()
+            .try_for_each(|operation| self.alter(&path, operation).map_err(|fault| fault.or_at(|| path.at)))
+    }
+
+    fn alter(&mut self, path: &Path, operation: &AlterTableOperation) -> Outcome<()> {
+        let mut table = self.table(path)?;
+        match operation {
+            AlterTableOperation::AddConstraint { constraint, not_valid: false } => {
+                self.add_constraint(&mut table, constraint)?
+            }
+            AlterTableOperation::AddColumn { column_keyword: _, if_not_exists, column_def, column_position } => {
+                refuse(&[(column_position.is_some(), "FIRST or AFTER")], column_def.name.span)?;
+                if !(*if_not_exists && table.position(&column_def.name.value).is_some()) {
+                    self.add_column(&mut table, column_def)?;
+                }
+            }
+            AlterTableOperation::DropConstraint { name, .. } => drop_constraint(&mut table, &name.value),
+            AlterTableOperation::DropColumn { column_names, if_exists, .. } => {
+                let mut present =
+                    column_names.iter().filter(|name| !if_exists || table.position(&name.value).is_some());
+                return present.try_for_each(|name| self.drop_column(path, name));
+            }
+            AlterTableOperation::AlterColumn { column_name, op } => return self.alter_column(table, column_name, op),
+            AlterTableOperation::RenameColumn { old_column_name, new_column_name } => {
+                return self.rename_column(table, old_column_name, new_column_name);
+            }
+            AlterTableOperation::RenameTable {
+                table_name: RenameTableNameKind::To(name) | RenameTableNameKind::As(name),
+            } => {
+                return self.rename_table(table, Path::of(name)?);
+            }
+            // None of these adds a promise that can be trusted, or withdraws one.
+            AlterTableOperation::AddConstraint { constraint: _, not_valid: true }
+            | AlterTableOperation::ValidateConstraint { .. }
+            | AlterTableOperation::OwnerTo { .. }
+            | AlterTableOperation::SetTblProperties { .. }
+            | AlterTableOperation::AddPartitions { .. } => {}
+            other => return Err(Fault::unsupported(format_args!("ALTER TABLE .. {other}"), path.at)),
+        }
+        self.catalog.add_table(table);
+        Ok(())
+    }
+
+    fn alter_column(&mut self, mut table: Table, name: &Ident, operation: &AlterColumnOperation) -> Outcome<()> {
+        let own = position(&table, name)?;
+        let mut keys = table.keys.iter().chain(table.foreign_keys.iter().map(|key| &key.columns));
+        let is_constrained = keys.any(|key| key.contains(&own));
+        let column = &mut table.columns[own];
+        match operation {
+            AlterColumnOperation::SetNotNull => column.not_null = true,
+            AlterColumnOperation::DropNotNull => column.not_null = false,
+            AlterColumnOperation::SetDataType { data_type: ty, using: _, had_set: _ } => {
+                refuse(&[(is_constrained, "changing the type of a column in a key")], name.span)?;
+                column.ty = data_type(ty);
+            }
+            AlterColumnOperation::SetDefault { .. }
+            | AlterColumnOperation::DropDefault
+            | AlterColumnOperation::AddGenerated { .. } => {}
+            other => return Err(Fault::unsupported(format_args!("ALTER COLUMN .. {other}"), name.span)),
+        }
+        self.catalog.add_table(table);
+        Ok(())
+    }
+
+    fn drop_column(&mut self, path: &Path, name: &Ident) -> Outcome<()> {
+        let mut table = self.table(path)?;
+        let own = position(&table, name)?;
+        if table.columns.len() == 1 {
+            return Err(Fault::new("a table needs a column", name.span));
+        }
+        let dropped = table.columns[own].name.clone();
+        drop_column(&mut table, own);
+        self.catalog.add_table(table.clone());
+        self.revise_references(&table, |key| !key.parent_columns.contains(&dropped));
+        Ok(())
+    }
+
+    fn rename_column(&mut self, mut table: Table, old: &Ident, new: &Ident) -> Outcome<()> {
+        let own = position(&table, old)?;
+        if table.position(&new.value).is_some_and(|other| other != own) {
+            return Err(Fault::new(format!("the column `{}` exists already", new.value), new.span));
+        }
+        let new: Arc<str> = new.value.as_str().into();
+        let old = std::mem::replace(&mut table.columns[own].name, new.clone());
+        self.catalog.add_table(table.clone());
+        self.revise_references(&table, |key| {
+            key.parent_columns.iter_mut().filter(|name| **name == old).for_each(|name| *name = new.clone());
+            true
+        });
+        Ok(())
+    }
+
+    fn rename_table(&mut self, old: Table, mut path: Path) -> Outcome<()> {
+        if path.schema.is_empty() {
+            path.schema = old.schema.clone();
+        }
+        self.catalog.remove(&old.schema, &old.name);
+        if path.declared(&self.catalog).is_some() {
+            return Err(Fault::new(format!("`{path}` exists already"), path.at));
+        }
+        let mut new = old.clone();
+        (new.schema, new.name) = (path.schema, path.name);
+        let parent: Vec<Arc<str>> = new.path().cloned().collect();
+        self.catalog.add_table(new);
+        self.revise_references(&old, |key| {
+            key.parent = parent.clone();
+            true
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,137 @@
+//! CREATE TABLE, VIEW and INDEX.
+
+use skep_plan::{DataType, Table, TableColumn, View};
+use sqlparser::ast::{self, ColumnOption, HiveDistributionStyle};
+
+use super::Editor;
+use super::constraint::{Key, add_key, bare_columns, is_enforced, note_name, positions};
+use crate::error::{Fault, Outcome, refuse};
+use crate::parse::{DuckDb, end_of_first_as, tokens};
+use crate::path::Path;
+use crate::script::Statement;
+use crate::type_name::data_type;
+
+impl Editor {
+    pub(super) fn create_table(&mut self, create: &ast::CreateTable) -> Outcome<()> {
+        // The other fields say how and where the rows are stored, and who may read them.
+        let ast::CreateTable {
+            name,
+            or_replace,
+            if_not_exists,
+            columns,
+            constraints,
+            hive_distribution,
+            query,
+            like,
+            clone,
+            inherits,
+            partition_of,
+            default_ddl_collation,
+            table_options,
+            ..
+        } = create;
+        let path = Path::of(name)?;
+        let has_collation = default_ddl_collation.is_some()
+            || matches!(table_options, ast::CreateTableOptions::Plain(_))
+                && table_options.to_string().contains("COLLATE");
+        let unsupported = [
+            (query.is_some(), "CREATE TABLE AS"),
+            (like.is_some() || clone.is_some(), "CREATE TABLE LIKE or CLONE"),
+            (inherits.is_some(), "INHERITS"),
+            (partition_of.is_some(), "PARTITION OF"),
+            (has_collation, "a collation for a whole table"),
+        ];
+        refuse(&unsupported, path.at)?;
+        if !self.make_room(&path, *or_replace, *if_not_exists)? {
+            return Ok(());
+        }
+        let mut table = Table::new(path.name.clone());
+        table.schema = path.schema;
+        columns.iter().try_for_each(|column| self.add_column(&mut table, column))?;
+        if let HiveDistributionStyle::PARTITIONED { columns } = hive_distribution {
+            // With a type this declares a column; without, it names one.
+            let mut declared = columns.iter().filter(|column| column.data_type != ast::DataType::Unspecified);
+            declared.try_for_each(|column| self.add_column(&mut table, column))?;
+        }
+        if table.columns.is_empty() {
+            return Err(Fault::new("a table needs a column", path.at));
+        }
+        constraints.iter().try_for_each(|constraint| self.add_constraint(&mut table, constraint))?;
+        self.catalog.add_table(table);
+        Ok(())
+    }
+
+    pub(super) fn add_column(&mut self, table: &mut Table, column: &ast::ColumnDef) -> Outcome<()> {
+        let ast::ColumnDef { name, data_type: ty, options } = column;
+        if table.position(&name.value).is_some() {
+            return Err(Fault::new(format!("the column `{}` exists already", name.value), name.span));
+        }
+        let own = table.columns.len();
+        table.columns.push(TableColumn::new(name.value.as_str(), data_type(ty), false));
+        for ast::ColumnOptionDef { name: label, option } in options {
+            match option {
+                ColumnOption::NotNull => table.columns[own].not_null = true,
+                ColumnOption::PrimaryKey(key) if is_enforced(&key.characteristics) => {
+                    add_key(table, Key::Primary, vec![own], label.as_ref());
+                }
+                ColumnOption::Unique(key) if is_enforced(&key.characteristics) => {
+                    add_key(table, Key::Unique, vec![own], label.as_ref());
+                }
+                ColumnOption::ForeignKey(key) => self.add_reference(table, std::slice::from_ref(name), key)?,
+                ColumnOption::Collation(collation) => {
+                    table.columns[own].ty = DataType::Opaque(format!("{ty} COLLATE {collation}").into());
+                }
+                ColumnOption::PrimaryKey(_) | ColumnOption::Unique(_) | ColumnOption::Null | ColumnOption::Check(_) => {
+                }
+                ColumnOption::Default(_) | ColumnOption::Generated { .. } | ColumnOption::Identity(_) => {}
+                ColumnOption::Comment(_) => {}
+                other => return Err(Fault::unsupported(format_args!("`{other}` on a column"), name.span)),
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn create_view(&mut self, create: &ast::CreateView, written: &Statement) -> Outcome<()> {
+        let ast::CreateView { name, or_alter, or_replace, if_not_exists, materialized, columns, to, .. } = create;
+        let path = Path::of(name)?;
+        // Its rows may be older than its query's.
+        let is_stored = *materialized || to.is_some();
+        let has_types = columns.iter().any(|column| column.data_type.is_some());
+        refuse(&[(is_stored, "a materialized view"), (has_types, "a type for a view's column")], path.at)?;
+        let start = end_of_first_as(&tokens(written.text(), &DuckDb)?);
+        let start = start.ok_or_else(|| Fault::new("a view needs AS before its query", path.at))?;
+        if self.make_room(&path, *or_replace || *or_alter, *if_not_exists)? {
+            let mut view = View::new(path.name, written.text()[written.offset_of(start)..].trim_start());
+            view.schema = path.schema;
+            view.columns = columns.iter().map(|column| column.name.value.as_str().into()).collect();
+            self.catalog.add_view(view);
+        }
+        Ok(())
+    }
+
+    pub(super) fn create_index(&mut self, create: &ast::CreateIndex) -> Outcome<()> {
+        let ast::CreateIndex { name, table_name, columns, unique, if_not_exists, predicate, .. } = create;
+        let mut table = self.table(&Path::of(table_name)?)?;
+        let label = name.as_ref().and_then(|name| name.0.last()?.as_ident());
+        if *if_not_exists && label.is_some_and(|label| !self.owners_of_index(&label.value).is_empty()) {
+            return Ok(());
+        }
+        let positions = bare_columns(columns).map(|names| positions(&table, names)).transpose()?;
+        match positions {
+            Some(positions) if *unique && predicate.is_none() => add_key(&mut table, Key::Unique, positions, label),
+            _ => note_name(&mut table, label, None),
+        }
+        self.catalog.add_table(table);
+        Ok(())
+    }
+
+    /// Whether to go on and create something under this name. What it replaces is removed.
+    fn make_room(&mut self, path: &Path, replace: bool, if_not_exists: bool) -> Outcome<bool> {
+        match path.declared(&self.catalog) {
+            None => Ok(true),
+            Some(_) if if_not_exists => Ok(false),
+            Some(_) if replace => self.remove(path).map(|()| true),
+            Some(_) => Err(Fault::new(format!("`{path}` exists already"), path.at)),
+        }
+    }
+}

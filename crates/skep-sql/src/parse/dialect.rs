@@ -1,0 +1,103 @@
+//! DuckDB's grammar, where `sqlparser`'s own account of it reads valid SQL in another way.
+
+use std::any::TypeId;
+
+use sqlparser::ast::{Expr, UnaryOperator};
+use sqlparser::dialect::{Dialect, DuckDbDialect, Precedence};
+use sqlparser::parser::{Parser, ParserError};
+use sqlparser::tokenizer::Token;
+
+/// Has PostgreSQL's operator precedence, as DuckDB does.
+#[derive(Debug)]
+pub(crate) struct DuckDb;
+
+/// `^` binds more tightly than `*`, and a sign more tightly still.
+const POWER: u8 = 45;
+
+macro_rules! enable {
+    ($($feature:ident,)*) => {
+        $(fn $feature(&self) -> bool { true })*
+    };
+}
+
+impl Dialect for DuckDb {
+    // The parser asks for this to recognise `//` and DuckDB's nested types.
+    fn dialect(&self) -> TypeId {
+        TypeId::of::<DuckDbDialect>()
+    }
+
+    fn is_identifier_start(&self, ch: char) -> bool {
+        ch.is_ascii_alphabetic() || ch == '_' || !ch.is_ascii() && !ch.is_whitespace()
+    }
+
+    fn is_identifier_part(&self, ch: char) -> bool {
+        self.is_identifier_start(ch) || ch.is_ascii_digit() || ch == '$'
+    }
+
+    fn prec_value(&self, precedence: Precedence) -> u8 {
+        match precedence {
+            Precedence::Eq => DuckDbDialect.prec_value(Precedence::Is) + 1,
+            Precedence::Like => DuckDbDialect.prec_value(Precedence::Between),
+            Precedence::Ampersand | Precedence::Caret => DuckDbDialect.prec_value(Precedence::PgOther),
+            other => DuckDbDialect.prec_value(other),
+        }
+    }
+
+    fn get_next_precedence(&self, parser: &Parser) -> Option<Result<u8, ParserError>> {
+        match parser.peek_token_ref().token {
+            Token::StringConcat => Some(Ok(self.prec_value(Precedence::PgOther))),
+            Token::Caret => Some(Ok(POWER)),
+            _ => None,
+        }
+    }
+
+    fn parse_prefix(&self, parser: &mut Parser) -> Option<Result<Expr, ParserError>> {
+        let op = match parser.peek_token_ref().token {
+            Token::Minus => UnaryOperator::Minus,
+            Token::Plus => UnaryOperator::Plus,
+            _ => return None,
+        };
+        parser.advance_token();
+        Some(parser.parse_subexpr(POWER).map(|operand| Expr::UnaryOp { op, expr: Box::new(operand) }))
+    }
+
+    // In `a JOIN b JOIN c ON p ON q`, `b` and `c` are joined first.
+    fn supports_left_associative_joins_without_parens(&self) -> bool {
+        false
+    }
+
+    fn supports_string_literal_column_alias(&self, explicit: bool) -> bool {
+        explicit
+    }
+
+    fn supports_string_literal_table_alias(&self, explicit: bool) -> bool {
+        explicit
+    }
+
+    // Some of these are parsed only so that the binder can refuse them by name.
+    enable! {
+        allow_extract_single_quotes,
+        support_map_literal_syntax,
+        supports_add_column_if_not_exists,
+        supports_array_typedef_with_brackets,
+        supports_bitwise_shift_operators,
+        supports_comma_separated_trim,
+        supports_cte_materialization,
+        supports_dictionary_syntax,
+        supports_filter_during_aggregation,
+        supports_from_first_select,
+        supports_group_by_expr,
+        supports_named_fn_args_with_assignment_operator,
+        supports_nested_comments,
+        supports_notnull_operator,
+        supports_numeric_literal_underscores,
+        supports_order_by_all,
+        supports_select_wildcard_exclude,
+        supports_select_wildcard_rename,
+        supports_select_wildcard_replace,
+        supports_string_escape_constant,
+        supports_tilde_like_match_operator,
+        supports_trailing_commas,
+        supports_window_function_null_treatment_arg,
+    }
+}

@@ -1,0 +1,141 @@
+//! Text to syntax trees.
+
+mod dialect;
+mod place;
+
+pub(crate) use dialect::DuckDb;
+pub(crate) use place::{body_place, expr_place, name_place};
+use sqlparser::ast;
+use sqlparser::dialect::Dialect;
+use sqlparser::keywords::Keyword;
+use sqlparser::parser::{Parser, ParserError};
+use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer};
+
+use crate::error::{Fault, Outcome};
+use crate::limits;
+
+/// A parsed statement.
+///
+/// The parser reads a chain of operators in a loop, but builds a tree as deep as the chain is long, and dropping or
+/// comparing that tree recurses. So it is only ever handled on a stack with room for its length.
+pub(crate) struct Syntax {
+    statements: Vec<ast::Statement>,
+    words: usize,
+}
+
+impl Syntax {
+    /// Parses one statement.
+    pub fn parse(text: &str, dialect: &dyn Dialect) -> Outcome<Syntax> {
+        let tokens = tokens(text, dialect)?;
+        let end = tokens.last().map_or(Span::empty(), |last| Span::new(last.span.end, last.span.end));
+        let is_data = |token: &Token| matches!(token, Token::Comma | Token::Number(..) | Token::SingleQuotedString(_));
+        let words = tokens.iter().filter(|token| !is_data(&token.token)).count();
+        if words > limits::TERMS {
+            return Err(limits::exceeded(limits::TERMS, "terms"));
+        }
+        let mut parser = Parser::new(dialect).with_recursion_limit(limits::DEPTH).with_tokens_with_locations(tokens);
+        let parsed = with_stack_for(words, || {
+            let statement = parser.parse_statement()?;
+            match parser.peek_token_ref() {
+                next if next.token == Token::EOF => Ok(statement),
+                next => parser.expected_ref("the end of the statement", next),
+            }
+        });
+        match parsed {
+            Ok(statement) => Ok(Syntax { statements: vec![statement], words }),
+            Err(error) => Err(syntax_fault(error, end).or_at(|| parser.get_current_token().span)),
+        }
+    }
+
+    /// Parses a statement that must be a query.
+    pub fn parse_query(text: &str) -> Outcome<Syntax> {
+        let syntax = Syntax::parse(text, &DuckDb)?;
+        syntax.read_query(|_| Ok(()))?;
+        Ok(syntax)
+    }
+
+    /// Does `work` on the statement.
+    pub fn read<T>(&self, work: impl FnOnce(&ast::Statement) -> T) -> T {
+        with_stack_for(self.words, || work(&self.statements[0]))
+    }
+
+    /// Does `work` on the statement, which must be a query.
+    pub fn read_query<T>(&self, work: impl FnOnce(&ast::Query) -> Outcome<T>) -> Outcome<T> {
+        self.read(|statement| match statement {
+            ast::Statement::Query(query) => work(query),
+            _ => Err(Fault::unsupported("a statement other than a query", Span::empty())),
+        })
+    }
+}
+
+impl Drop for Syntax {
+    fn drop(&mut self) {
+        with_stack_for(self.words, || self.statements.clear());
+    }
+}
+
+fn with_stack_for<T>(words: usize, work: impl FnOnce() -> T) -> T {
+    let needed = 256 * words;
+    stacker::maybe_grow(needed, needed + (1 << 20), work)
+}
+
+/// The tokens of `text`, without white space and comments.
+pub(crate) fn tokens(text: &str, dialect: &dyn Dialect) -> Outcome<Vec<TokenWithSpan>> {
+    let all = Tokenizer::new(dialect, text).tokenize_with_location().map_err(|error| {
+        Fault::new(
+            format!("syntax error: {}", uncapitalized(&error.message)),
+            Span::new(error.location, error.location),
+        )
+    })?;
+    let mut tokens = Vec::with_capacity(all.len());
+    for token in all {
+        match &token.token {
+            Token::Whitespace(_) => {}
+            // The parser would take this operator for an alias.
+            Token::Word(word) if word.quote_style.is_none() && word.value.eq_ignore_ascii_case("isnull") => {
+                tokens.extend(["IS", "NULL"].map(|word| TokenWithSpan::new(Token::make_keyword(word), token.span)));
+            }
+            _ => tokens.push(token),
+        }
+    }
+    Ok(tokens)
+}
+
+/// Where the first `AS` outside parentheses ends.
+pub(crate) fn end_of_first_as(tokens: &[TokenWithSpan]) -> Option<Location> {
+    let mut depth = 0;
+    let found = tokens.iter().find(|token| {
+        depth += i32::from(token.token == Token::LParen) - i32::from(token.token == Token::RParen);
+        depth == 0 && matches!(&token.token, Token::Word(word) if word.keyword == Keyword::AS)
+    });
+    found.map(|token| token.span.end)
+}
+
+/// Rewords the parser's error, whose position is only in its text.
+fn syntax_fault(error: ParserError, end: Span) -> Fault {
+    let (ParserError::ParserError(text) | ParserError::TokenizerError(text)) = error else {
+        return limits::too_deep();
+    };
+    let (message, at) = split_position(&text).unwrap_or((&text, Span::empty()));
+    match message.strip_prefix("Expected: ").and_then(|rest| rest.split_once(", found: ")) {
+        Some((wanted, "EOF")) if at == Span::empty() => {
+            Fault::new(format!("syntax error: expected {wanted}, but the statement ends"), end)
+        }
+        Some((wanted, found)) => Fault::new(format!("syntax error: expected {wanted}, found `{found}`"), at),
+        None => Fault::new(format!("syntax error: {}", uncapitalized(message)), at),
+    }
+}
+
+fn split_position(text: &str) -> Option<(&str, Span)> {
+    let (message, position) = text.rsplit_once(" at Line: ")?;
+    let (line, column) = position.split_once(", Column: ")?;
+    let location = Location::new(line.parse().ok()?, column.parse().ok()?);
+    Some((message, Span::new(location, location)))
+}
+
+fn uncapitalized(message: &str) -> String {
+    match message.as_bytes() {
+        [first @ b'A'..=b'Z', b'a'..=b'z', ..] => format!("{}{}", first.to_ascii_lowercase() as char, &message[1..]),
+        _ => message.to_owned(),
+    }
+}

@@ -1,0 +1,46 @@
+//! The names of types. Where engines disagree on one (`FLOAT`, a bare `DECIMAL`), it has DuckDB's meaning.
+
+use skep_plan::DataType;
+use sqlparser::ast;
+
+/// The type with this name; one that skep has no model of keeps its spelling.
+pub(crate) fn data_type(written: &ast::DataType) -> DataType {
+    let spelling = written.to_string();
+    modelled(&spelling.to_ascii_uppercase()).unwrap_or_else(|| DataType::Opaque(spelling.into()))
+}
+
+/// Goes by the spelling, since the parser files one name under different variants in different dialects.
+fn modelled(spelling: &str) -> Option<DataType> {
+    let (name, sizes) = match spelling.split_once('(') {
+        Some((name, rest)) => {
+            let sizes = rest.strip_suffix(')')?.split(',').map(|size| size.trim().parse().ok());
+            (name, sizes.collect::<Option<Vec<u32>>>()?)
+        }
+        None => (spelling, Vec::new()),
+    };
+    Some(match (name, &sizes[..]) {
+        ("BOOLEAN" | "BOOL" | "LOGICAL", []) => DataType::Boolean,
+        ("TINYINT" | "INT1" | "BYTE", []) => DataType::TinyInt,
+        ("SMALLINT" | "INT2" | "INT16" | "SHORT" | "SMALLSERIAL", []) => DataType::SmallInt,
+        ("INTEGER" | "INT" | "INT4" | "INT32" | "SIGNED" | "SERIAL", []) => DataType::Int,
+        ("BIGINT" | "INT8" | "INT64" | "LONG" | "BIGSERIAL", []) => DataType::BigInt,
+        ("HUGEINT" | "INT128", []) => DataType::HugeInt,
+        ("DECIMAL" | "NUMERIC" | "DEC", []) => decimal(18, 3)?,
+        ("DECIMAL" | "NUMERIC" | "DEC", &[precision]) => decimal(precision, 0)?,
+        ("DECIMAL" | "NUMERIC" | "DEC", &[precision, scale]) => decimal(precision, scale)?,
+        ("REAL" | "FLOAT4", []) | ("FLOAT", [] | [1..=24]) => DataType::Real,
+        ("DOUBLE" | "DOUBLE PRECISION" | "FLOAT8", []) | ("FLOAT", [25..=53]) => DataType::Double,
+        ("VARCHAR" | "TEXT" | "STRING" | "CHAR" | "CHARACTER" | "BPCHAR" | "NVARCHAR", [] | [_]) => DataType::Text,
+        ("CHARACTER VARYING" | "CHAR VARYING", [] | [_]) => DataType::Text,
+        ("DATE", []) => DataType::Date,
+        ("TIMESTAMP" | "DATETIME", [] | [6]) => DataType::Timestamp,
+        ("TIMESTAMP WITHOUT TIME ZONE" | "TIMESTAMP_NTZ" | "TIMESTAMP_US", []) => DataType::Timestamp,
+        ("INTERVAL", []) => DataType::Interval,
+        _ => return None,
+    })
+}
+
+fn decimal(precision: u32, scale: u32) -> Option<DataType> {
+    let fits = (1..=38).contains(&precision) && scale <= precision;
+    fits.then_some(DataType::Decimal { precision: precision as u8, scale: scale as u8 })
+}
