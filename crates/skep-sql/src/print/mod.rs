@@ -19,6 +19,8 @@ mod select;
 mod source;
 mod spelling;
 mod subquery;
+#[cfg(test)]
+mod tests;
 mod window;
 
 use std::collections::BTreeMap;
