@@ -212,6 +212,11 @@ impl Catalog {
         self.tables.values().flatten()
     }
 
+    /// Every declared function, in order of name.
+    pub fn functions(&self) -> impl Iterator<Item = &Function> {
+        self.functions.values()
+    }
+
     /// Every view, in order of name.
     pub fn views(&self) -> impl Iterator<Item = &Arc<View>> {
         self.views.values().flatten()

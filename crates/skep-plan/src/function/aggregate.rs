@@ -95,11 +95,13 @@ pub enum WindowFunction {
 impl WindowFunction {
     /// The function of this lower-case name, aggregates aside.
     pub(super) fn named(name: &str) -> Option<WindowFunction> {
-        use WindowFunction::*;
-        [RowNumber, Rank, DenseRank, PercentRank, CumeDist, Ntile, Lag, Lead, FirstValue, LastValue, NthValue]
-            .into_iter()
-            .find(|function| function.name() == name)
+        Self::NOT_AGGREGATES.iter().find(|function| function.name() == name).cloned()
     }
+
+    pub(super) const NOT_AGGREGATES: &[WindowFunction] = {
+        use WindowFunction::*;
+        &[RowNumber, Rank, DenseRank, PercentRank, CumeDist, Ntile, Lag, Lead, FirstValue, LastValue, NthValue]
+    };
 
     /// The function's name.
     pub fn name(&self) -> &str {

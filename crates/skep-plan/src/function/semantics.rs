@@ -27,6 +27,9 @@ pub(super) trait Semantics {
     /// The aggregate of this lower-case name.
     fn aggregate(&self, name: &str) -> Option<AggregateFunction>;
 
+    /// Every name of an aggregate.
+    fn aggregate_names(&self) -> Vec<&'static str>;
+
     /// Types a call of an aggregate on arguments of any type.
     fn type_aggregate(&self, function: AggregateFunction, args: &[Expr]) -> Option<(AggregateFunction, Typed)>;
 }

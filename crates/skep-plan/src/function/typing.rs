@@ -121,6 +121,12 @@ impl Dialect {
         Ok(Expr::literal(Value::Interval(interval), DataType::Interval))
     }
 
+    /// The names of the built-in functions that can be called with OVER, which include the aggregates.
+    pub fn window_names(self) -> impl Iterator<Item = &'static str> {
+        let aggregates = self.semantics().map(|semantics| semantics.aggregate_names()).unwrap_or_default();
+        aggregates.into_iter().chain(WindowFunction::NOT_AGGREGATES.iter().map(WindowFunction::name))
+    }
+
     /// Whether this names a built-in aggregate.
     pub fn is_aggregate(self, name: &str) -> bool {
         self.semantics().is_ok_and(|semantics| semantics.aggregate(&name.to_ascii_lowercase()).is_some())

@@ -41,21 +41,28 @@ fn other(name: &str) -> Option<Returns> {
     OTHERS.iter().find(|(_, names)| names.contains(&name)).map(|(returns, _)| *returns)
 }
 
+const MODELLED: &[(AggregateFunction, &[&str])] = &[
+    (Count, &["count", "count_star"]),
+    (Sum, &["sum"]),
+    (Avg, &["avg", "mean"]),
+    (Min, &["min"]),
+    (Max, &["max"]),
+    (BoolAnd, &["bool_and"]),
+    (BoolOr, &["bool_or"]),
+    (VarPop, &["var_pop"]),
+    (VarSamp, &["var_samp", "variance"]),
+    (StddevPop, &["stddev_pop"]),
+    (StddevSamp, &["stddev_samp", "stddev"]),
+];
+
 pub(super) fn named(name: &str) -> Option<AggregateFunction> {
-    Some(match name {
-        "count" | "count_star" => Count,
-        "sum" => Sum,
-        "avg" | "mean" => Avg,
-        "min" => Min,
-        "max" => Max,
-        "bool_and" => BoolAnd,
-        "bool_or" => BoolOr,
-        "var_pop" => VarPop,
-        "var_samp" | "variance" => VarSamp,
-        "stddev_pop" => StddevPop,
-        "stddev_samp" | "stddev" => StddevSamp,
-        _ => return other(name).map(|_| Other(name.into())),
-    })
+    let modelled = MODELLED.iter().find(|(_, names)| names.contains(&name));
+    modelled.map(|(function, _)| function.clone()).or_else(|| other(name).map(|_| Other(name.into())))
+}
+
+pub(super) fn names() -> Vec<&'static str> {
+    let modelled = MODELLED.iter().flat_map(|(_, names)| *names);
+    modelled.chain(OTHERS.iter().flat_map(|(_, names)| *names)).copied().collect()
 }
 
 /// SUM and AVG take integers and decimals as they are, and everything else as a DOUBLE.

@@ -60,6 +60,10 @@ impl Semantics for DuckDb {
         aggregate::named(name)
     }
 
+    fn aggregate_names(&self) -> Vec<&'static str> {
+        aggregate::names()
+    }
+
     fn type_aggregate(&self, function: AggregateFunction, args: &[Expr]) -> Option<(AggregateFunction, Typed)> {
         aggregate::typed(function, args)
     }
