@@ -41,7 +41,8 @@ impl<'a> Binder<'a> {
         self.refuse_outer_aggregate(args.iter().chain(&filter).chain(order.iter().map(|key| &key.expr)), &subqueries)?;
         self.block.grouping.subqueries.extend(subqueries);
 
-        let resolved = self.dialect.aggregate(&written.name, args).ok_or_else(|| self.unknown_function(written))?;
+        let resolved =
+            self.dialect.aggregate(&written.name, args).ok_or_else(|| self.unknown_function(&written.name))?;
         let (function, args, ty) = resolved?;
         let is_same = |other: &&PendingAggregate| {
             let call = &other.call;

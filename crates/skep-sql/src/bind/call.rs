@@ -1,6 +1,6 @@
 //! Function calls, in ordinary and in keyword syntax.
 
-use skep_plan::{Expr, Function, Volatility};
+use skep_plan::{Expr, Function, TypeError, Volatility};
 use sqlparser::ast::{
     self, CeilFloorKind, DateTimeField, DuplicateTreatment, FunctionArg, FunctionArgExpr, FunctionArgumentClause,
     FunctionArgumentList, FunctionArguments, NullTreatment, TrimWhereField,
@@ -10,6 +10,9 @@ use sqlparser::tokenizer::Span;
 use super::Binder;
 use crate::error::{Fault, Outcome, refuse};
 use crate::path::Path;
+
+/// What is written as a call, but is an operator of the plan's.
+const CONSTRUCTS: [&str; 5] = ["coalesce", "ifnull", "if", "grouping", "grouping_id"];
 
 /// The parts of a call that some kind of function can take.
 pub(super) struct Call<'a> {
@@ -55,7 +58,10 @@ impl<'a> Binder<'a> {
     }
 
     fn call(&mut self, name: &str, args: Vec<Expr>) -> Outcome<Expr> {
-        let call = self.dialect.call(name, args, self.ids)?;
+        let call = self.dialect.call(name, args, self.ids).map_err(|error| match error {
+            TypeError::UnknownFunction { .. } => self.unknown_function(name),
+            other => other.into(),
+        })?;
         self.progress.volatile_calls += usize::from(call.is_volatile());
         Ok(call)
     }
@@ -67,8 +73,16 @@ impl<'a> Binder<'a> {
         Ok(Expr::call(function.clone(), args, identity))
     }
 
-    pub(super) fn unknown_function(&self, call: &Call) -> Fault {
-        Fault::unknown("function", &call.name, self.dialect.function_names(), call.at)
+    pub(super) fn unknown_function(&self, name: &str) -> Fault {
+        if self.dialect.window_names().any(|known| known == name) {
+            return Fault::new(format!("`{name}` needs OVER"), Span::empty());
+        }
+        if CONSTRUCTS.contains(&name) {
+            return Fault::new(format!("`{name}` does not take this number of arguments"), Span::empty());
+        }
+        let mut known: Vec<&str> = self.catalog.functions().map(Function::name).chain(CONSTRUCTS).collect();
+        known.extend_from_slice(&self.dialect.window_names().chain(self.dialect.function_names()).collect::<Vec<_>>());
+        Fault::unknown("function", name, known, Span::empty())
     }
 
     /// Binds a function with a syntax of its own, and refuses every other kind of expression.

@@ -148,7 +148,12 @@ impl<'a> Binder<'a> {
     fn cast(&mut self, kind: &CastKind, operand: &'a ast::Expr, ty: &ast::DataType) -> Outcome<Expr> {
         refuse(&[(*kind == CastKind::SafeCast, "SAFE_CAST")], Span::empty())?;
         let (operand, ty) = (self.expr(operand)?, data_type(ty));
-        if *kind == CastKind::TryCast { Ok(operand.try_cast(ty)) } else { Ok(self.dialect.cast(operand, ty)?) }
+        match kind {
+            CastKind::TryCast => Ok(operand.try_cast(ty)),
+            // The dialect would drop a cast that changes nothing, which is a rule's work.
+            _ if *operand.ty() == ty && operand.as_literal().is_none() => Ok(operand.cast(ty)),
+            _ => Ok(self.dialect.cast(operand, ty)?),
+        }
     }
 }
 

@@ -68,10 +68,7 @@ impl<'a> Binder<'a> {
 
     fn window_call(&mut self, written: &Call<'a>, spec: &Spec<'a>) -> Outcome<PendingWindow> {
         let args = self.exprs(written.args.iter().copied())?;
-        let unknown = || {
-            let others = self.dialect.function_names().filter(|name| *name != written.name);
-            Fault::unknown("window function", &written.name, others, written.at)
-        };
+        let unknown = || Fault::unknown("window function", &written.name, self.dialect.window_names(), written.at);
         let (function, args, ty) = self.dialect.window(&written.name, args).ok_or_else(unknown)??;
         let is_aggregate = matches!(function, WindowFunction::Aggregate(_));
         let unsupported = [

@@ -99,11 +99,12 @@ fn parse(text: &str) -> Outcome<Syntax> {
 /// Whether the statement, by its first words, leaves every table's columns and constraints as they are.
 fn is_irrelevant(text: &str) -> bool {
     let words: Vec<String> = text.split_whitespace().take(2).map(str::to_ascii_uppercase).collect();
-    match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["INSERT" | "COPY" | "ANALYZE" | "COMMENT" | "GRANT" | "REVOKE" | "BEGIN" | "COMMIT", ..] => true,
-        ["CREATE", "SCHEMA" | "DATABASE" | "SEQUENCE" | "TYPE"] | ["ALTER" | "DROP", "SEQUENCE"] => true,
-        _ => false,
-    }
+    matches!(
+        words.iter().map(String::as_str).collect::<Vec<_>>()[..],
+        ["INSERT" | "COPY" | "ANALYZE" | "COMMENT" | "GRANT" | "REVOKE" | "BEGIN" | "COMMIT", ..]
+            | ["CREATE", "SCHEMA" | "DATABASE" | "SEQUENCE" | "TYPE"]
+            | ["ALTER" | "DROP", "SEQUENCE"]
+    )
 }
 
 /// The position of the column with this name.
