@@ -1,0 +1,38 @@
+//! Machine-written SQL, on a test thread's small stack.
+
+use rstest::rstest;
+
+use crate::{plan, try_plan};
+
+fn joined(count: usize, separator: &str, part: impl Fn(usize) -> String) -> String {
+    (0..count).map(part).collect::<Vec<_>>().join(separator)
+}
+
+fn nested(count: usize, open: &str, inner: &str, close: &str) -> String {
+    format!("{}{inner}{}", open.repeat(count), close.repeat(count))
+}
+
+#[rstest]
+#[case::disjuncts(format!("SELECT 1 FROM item WHERE {}", joined(30_000, " OR ", |n| format!("id = {n}"))), 3)]
+#[case::branches(joined(2_000, " UNION ALL ", |n| format!("VALUES ({n})")), 2_001)]
+#[case::tables(format!("SELECT t999.id FROM {}", joined(1_000, ", ", |n| format!("item t{n}"))), 2_000)]
+#[case::derived_tables(nested(200, "SELECT * FROM (", "VALUES (1)", ")"), 201)]
+#[case::subqueries(nested(200, "SELECT 1 WHERE 1 IN (", "VALUES (1)", ")"), 801)]
+fn large_queries_bind(#[case] query: String, #[case] operators: usize) {
+    assert_eq!(plan(&query).root().descendants().count(), operators);
+}
+
+#[rstest]
+#[case::parentheses(format!("SELECT {}", nested(5_000, "(", "1", ")")), "1000 levels of nesting")]
+#[case::sum(format!("SELECT 1{}", " + 1".repeat(50_000)), "1000 levels of nesting")]
+#[case::repeated_operand(format!("SELECT {}", nested(40, "(", "TRUE", " BETWEEN FALSE AND TRUE)")), "2000000 terms")]
+#[case::cube(format!("SELECT 1 FROM item GROUP BY CUBE ({})", joined(70, ", ", |_| "id".into())), "4096 grouping sets")]
+fn huge_queries_are_refused(#[case] query: String, #[case] limit: &str) {
+    assert_eq!(try_plan(&query).unwrap_err().message(), format!("the statement has more than {limit}"));
+}
+
+#[test]
+fn a_syntax_error_after_a_long_chain() {
+    let query = format!("SELECT TRUE{} OR", " OR TRUE".repeat(50_000));
+    assert_eq!(try_plan(&query).unwrap_err().span().start, query.len());
+}
