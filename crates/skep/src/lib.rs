@@ -1,3 +1,41 @@
-//! A cost-based SQL optimizer.
+//! A cost-based SQL optimizer: Hive's rules as equivalences in an e-graph, and a Cascades search over it.
+//!
+//! ```
+//! use skep::{Engine, Statistics};
+//!
+//! let catalog = skep::sql::catalog("CREATE TABLE shop (id INT, city TEXT); CREATE TABLE sale (shop INT, total INT)")?;
+//! let stats = Statistics::from_json(r#"{"version": 1, "tables": {"shop": {"rows": 50}, "sale": {"rows": 900000}}}"#)?;
+//! let query = "SELECT sum(total) FROM shop, sale WHERE id = sale.shop AND city = 'Oslo'";
+//!
+//! let plan = skep::sql::plan(query, &catalog, Engine::DuckDb)?;
+//! let best = skep::optimize(&plan, &stats)?;
+//! assert!(best.root.cost < best.report.written_cost);
+//! println!("{best}\n{}", skep::sql::to_sql(&best)?);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A plan can also be built without SQL, by [`PlanBuilder`]. [`Optimizer`] takes options, and a caller's own [`Rule`]s,
+//! [`Function`]s and [`CostModel`].
+//!
+//! Statistics steer cost, never meaning. The same input gives the same plan on every run and machine. The library does
+//! no I/O, and shows its work through `tracing`.
 
+mod cost;
+mod egraph;
+mod error;
+mod estimate;
+mod joins;
+mod optimizer;
+mod rules;
+mod search;
 mod simplify;
+mod trace;
+
+pub use cost::{CostModel, JoinRows, SingleMachine, Size, Work};
+pub use egraph::{Class, Facts, Graph, Key, Matched, Node};
+pub use error::Error;
+pub use optimizer::{Optimizer, optimize};
+pub use rules::{OrSkip, Rewritten, Rule, RuleKind, Skip};
+pub use search::Pruning;
+pub use skep_plan::*;
+pub use skep_sql as sql;

@@ -1,0 +1,110 @@
+//! What an operator costs. The search and the join enumerator ask the same model.
+
+mod single_machine;
+
+pub use single_machine::SingleMachine;
+use skep_plan::Cost;
+
+/// Prices the work of one operator, without its inputs.
+///
+/// ```
+/// use skep::{Cost, CostModel, SingleMachine, Work};
+///
+/// /// The usual costs, on an engine whose sorts are slow.
+/// struct SlowSorts(SingleMachine);
+///
+/// impl CostModel for SlowSorts {
+///     fn cost(&self, work: &Work) -> Cost {
+///         self.0.cost(work) * if matches!(work, Work::Sort { .. }) { 10.0 } else { 1.0 }
+///     }
+/// }
+///
+/// let optimizer = skep::Optimizer::new().with_cost_model(SlowSorts(SingleMachine::default()));
+/// ```
+pub trait CostModel: Send + Sync {
+    /// The cost of this work. The same work must always cost the same.
+    fn cost(&self, work: &Work) -> Cost;
+}
+
+/// The estimated amount of some data.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Size {
+    /// The number of rows.
+    pub rows: f64,
+    /// The average bytes in a row, counting only the columns that the operator handles.
+    pub width: f64,
+}
+
+impl Size {
+    /// So many rows of so many bytes.
+    pub fn new(rows: f64, width: f64) -> Size {
+        Size { rows, width }
+    }
+
+    /// All its bytes.
+    pub fn bytes(self) -> f64 {
+        self.rows * self.width
+    }
+}
+
+/// One operator's work, in figures. `per_row` is the work of its expressions, where an integer addition is 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each field is named for what it holds")]
+pub enum Work {
+    /// Reading a table.
+    #[non_exhaustive]
+    Scan { output: Size },
+    /// Evaluating expressions on each row: a filter, a projection or a list.
+    #[non_exhaustive]
+    Evaluate { rows: f64, per_row: f64 },
+    /// Passing rows on: UNION ALL, a limit, a CTE's reader or an opaque operator.
+    #[non_exhaustive]
+    Copy { rows: Size },
+    /// Holding a CTE's rows for its readers.
+    #[non_exhaustive]
+    Materialize { rows: Size },
+    /// A hash join. `per_row` is for each pair that agrees on the keys.
+    #[non_exhaustive]
+    HashJoin { probe: Size, build: Size, output: Size, per_row: f64 },
+    /// A merge join, without its sorts.
+    #[non_exhaustive]
+    MergeJoin { left: Size, right: Size, output: Size, per_row: f64 },
+    /// A nested-loop join, which holds its inner side. `per_row` is for each pair.
+    #[non_exhaustive]
+    NestedLoopJoin { outer: Size, inner: Size, output: Size, per_row: f64 },
+    /// Starting a subquery for each outer row, without the subquery's own cost.
+    #[non_exhaustive]
+    Apply { outer: Size, output: Size },
+    /// Grouping through a hash table; also a set operation that compares rows.
+    #[non_exhaustive]
+    HashAggregate { input: Size, output: Size, per_row: f64 },
+    /// Grouping sorted rows, or all rows into one.
+    #[non_exhaustive]
+    StreamAggregate { input: Size, output: Size, per_row: f64 },
+    /// Window functions, without their sort.
+    #[non_exhaustive]
+    Window { input: Size, per_row: f64 },
+    /// A full sort.
+    #[non_exhaustive]
+    Sort { input: Size },
+    /// A sort that holds only `held` rows.
+    #[non_exhaustive]
+    TopN { input: Size, held: f64 },
+}
+
+/// Costs a plan by the sum of its joins' output rows and nothing else: the measure of the join-ordering literature.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct JoinRows;
+
+impl CostModel for JoinRows {
+    fn cost(&self, work: &Work) -> Cost {
+        match work {
+            Work::HashJoin { output, .. } | Work::MergeJoin { output, .. } | Work::NestedLoopJoin { output, .. } => {
+                Cost::new(output.rows)
+            }
+            _ => Cost::ZERO,
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! What egg keeps for each class, and for the graph as a whole.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use egg::{DidMerge, EGraph, Id};
+use hashbrown::HashMap;
+use skep_plan::{ColumnId, ColumnSet, Engine, Expr, Ids, InstanceId, Stop};
+
+use super::node::Interner;
+use super::{Class, Facts, Fault, Graph, Node};
+use crate::CostModel;
+use crate::estimate::Estimator;
+use crate::rules::RuleSet;
+
+/// The two runs of rules, each on a graph of its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Phase {
+    /// Only normalizing rules run, so a class has one live member.
+    #[default]
+    Normalize,
+    /// Exploring rules add alternatives, and normalizing ones tidy them.
+    Explore,
+}
+
+/// What belongs to one optimization, and lasts across its phases.
+pub(crate) struct Query {
+    pub(crate) engine: Engine,
+    pub(crate) ids: Ids,
+    pub(crate) rules: Arc<RuleSet>,
+    pub(crate) cost_model: Arc<dyn CostModel>,
+    pub(crate) estimator: Estimator,
+    /// The work that rules may still do.
+    pub(crate) fuel: u64,
+    pub(crate) stop: Stop,
+    /// For each rule, the firings that changed the graph.
+    pub(crate) firings: Vec<u32>,
+    /// The first mistake that a rule made. No rule runs after it.
+    pub(crate) fault: Option<Fault>,
+    pub(super) operators: Interner,
+    pub(super) derived_columns: HashMap<(&'static str, Expr, ColumnSet), ColumnId>,
+}
+
+impl Query {
+    pub(crate) fn new(
+        engine: Engine,
+        ids: Ids,
+        rules: Arc<RuleSet>,
+        cost_model: Arc<dyn CostModel>,
+        estimator: Estimator,
+        fuel: u64,
+    ) -> Query {
+        Query {
+            firings: vec![0; rules.len()],
+            stop: Stop::Saturated,
+            fault: None,
+            operators: Interner::default(),
+            derived_columns: HashMap::new(),
+            engine,
+            ids,
+            rules,
+            cost_model,
+            estimator,
+            fuel,
+        }
+    }
+}
+
+/// The graph's `egg::Analysis`.
+pub(super) struct State {
+    pub(super) query: Box<Query>,
+    pub(super) phase: Phase,
+    pub(super) root: Id,
+    /// The producer of each CTE.
+    pub(super) producers: HashMap<InstanceId, Class>,
+    /// Ticks at each new node and each change to a class.
+    pub(super) clock: u32,
+    /// Counts the firings that changed the graph.
+    pub(super) changes: u32,
+    /// The rule that is running, if any.
+    pub(super) firing: Option<Firing>,
+    /// Facts that are already known for the node being added.
+    pub(super) known_facts: Option<Rc<Facts>>,
+}
+
+/// The attempt of one rule on one match.
+pub(super) struct Firing {
+    pub(super) rule: usize,
+    /// Classes from this id on are the rule's own.
+    pub(super) first_new: Id,
+    /// The node that it built last, which is the top of its result.
+    pub(super) last_built: Option<Node>,
+    pub(super) builds_normal_forms: bool,
+    pub(super) validates: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct ClassData {
+    pub(super) facts: Rc<Facts>,
+    /// The id of its oldest member, which lasts through merges with newer classes.
+    pub(super) founder: Id,
+    /// When its facts last grew, or it gained members that are not new.
+    pub(super) changed_at: u32,
+    /// When it last changed or gained any member.
+    pub(super) touched_at: u32,
+    /// For each [`RuleKind`](crate::RuleKind), when those rules were last tried on it.
+    pub(super) tried_at: [Cell<u32>; 2],
+    /// Whether the join enumerator has dealt with it.
+    pub(super) ordered: bool,
+}
+
+/// Marks data that describes a node again, and stands for no class.
+const NO_FOUNDER: usize = u32::MAX as usize;
+
+impl State {
+    pub(super) fn new(query: Box<Query>, phase: Phase) -> State {
+        let (root, producers) = (Id::from(0), HashMap::new());
+        State { query, phase, root, producers, clock: 1, changes: 0, firing: None, known_facts: None }
+    }
+
+    pub(super) fn tick(&mut self) -> u32 {
+        self.clock += 1;
+        self.clock
+    }
+}
+
+impl egg::Analysis<Node> for State {
+    type Data = ClassData;
+
+    fn make(egraph: &mut EGraph<Node, State>, node: &Node, id: Id) -> ClassData {
+        let facts = egraph.analysis.known_facts.take().unwrap_or_else(|| Facts::derive(Graph::of(egraph), node));
+        let (changed_at, touched_at) = (node.added_at, node.added_at);
+        ClassData { facts, founder: id, changed_at, touched_at, tried_at: Default::default(), ordered: false }
+    }
+
+    fn remake(egraph: &mut EGraph<Node, State>, node: &Node, _: Id) -> ClassData {
+        ClassData { touched_at: 0, ..State::make(egraph, node, Id::from(NO_FOUNDER)) }
+    }
+
+    fn merge(&mut self, kept: &mut ClassData, mut other: ClassData) -> DidMerge {
+        let swapped = other.founder < kept.founder;
+        if swapped {
+            std::mem::swap(kept, &mut other);
+        }
+        let first_new = self.firing.as_ref().map_or(Id::from(NO_FOUNDER), |firing| firing.first_new);
+        let both_old = other.founder < first_new;
+        let older_grew = Facts::absorb(&mut kept.facts, &other.facts);
+        let newer_grew = both_old && kept.facts != other.facts;
+        kept.ordered |= other.ordered;
+        kept.touched_at = kept.touched_at.max(other.touched_at);
+        if older_grew || both_old {
+            kept.changed_at = self.tick();
+            kept.touched_at = kept.changed_at;
+        }
+        if both_old {
+            tracing::trace!(target: "skep::egraph", kept = %Class(kept.founder), merged = %Class(other.founder), "merge");
+        }
+        if swapped { DidMerge(newer_grew, older_grew) } else { DidMerge(older_grew, newer_grew) }
+    }
+}

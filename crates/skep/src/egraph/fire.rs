@@ -1,0 +1,130 @@
+//! The one function through which every rule fires.
+
+use skep_plan::Stop;
+
+use super::analysis::Firing;
+use super::{Class, Graph, Node, Phase};
+use crate::rules::{Case, Effect, Skip};
+use crate::trace;
+
+/// A mistake of a rule's, which ends the optimization.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub(crate) rule: usize,
+    pub(crate) problem: String,
+}
+
+/// The nodes that a pattern matched.
+#[derive(Clone, Copy)]
+pub(super) struct Match<'a> {
+    pub(super) node: &'a Node,
+    /// For a pattern of two levels, the member of the node's first input.
+    pub(super) below: Option<&'a Node>,
+}
+
+impl Graph {
+    /// Runs one case of a rule on one match, and says whether that changed the graph.
+    pub(super) fn fire(&mut self, rule: usize, case: &Case, found: Match<'_>) -> bool {
+        if !self.spend(1) {
+            return false;
+        }
+        let first_new = self.next_id();
+        self.0.analysis.firing = Some(Firing {
+            rule,
+            first_new,
+            last_built: None,
+            builds_normal_forms: case.builds_normal_forms,
+            validates: cfg!(debug_assertions) || !case.is_builtin,
+        });
+        let outcome = (case.action)(self, found.node, found.below).and_then(|result| self.accept(case, found, result));
+        self.0.analysis.firing = None;
+        self.spend((self.index_bound() - usize::from(first_new)) as u64);
+        match outcome {
+            Ok(result) => {
+                self.0.analysis.changes += 1;
+                self.query_mut().firings[rule] += 1;
+                trace::fired(self, rule, found.node, self.0.id_to_node(result.0));
+            }
+            Err(skip) => trace::skipped(self, rule, found.node, skip),
+        }
+        outcome.is_ok()
+    }
+
+    /// Makes a rule's result a member of the matched class.
+    fn accept(&mut self, case: &Case, found: Match<'_>, result: Class) -> Result<Class, Skip> {
+        let class = Class(found.node.id);
+        // The result speaks for one member of the input, so it cannot replace a node that stands for several.
+        let sees_all = found.below.is_none() || self.members(found.node.input(0)).len() == 1;
+        let replaces = case.effect == Effect::Replace && sees_all;
+        self.check_columns(class, result, replaces)?;
+        let added = self.0.union(class.0, result.0);
+        let subsumed = replaces && !self.rebuilt(found.node) && self.subsume(class, found.node);
+        if added || subsumed { Ok(result) } else { Err(Skip("the result is already in the class")) }
+    }
+
+    fn check_columns(&mut self, class: Class, result: Class, replaces: bool) -> Result<(), Skip> {
+        let (old, new) = (self.facts(class), self.facts(result));
+        let outer_columns_fit = if replaces && self.phase() == Phase::Normalize {
+            new.outer_columns().is_subset(old.outer_columns())
+        } else {
+            new.outer_columns() == old.outer_columns()
+        };
+        if old.columns() != new.columns() {
+            self.blame(format!("its result has the columns {:?} in place of {:?}", new.columns(), old.columns()));
+        }
+        match self.query().fault {
+            Some(_) => Err(Skip("the result is invalid")),
+            None if !outer_columns_fit => Err(Skip("the result reads other outer columns")),
+            None => Ok(()),
+        }
+    }
+
+    /// Adds `alternative` to a class that the running rule has built.
+    pub(crate) fn equate(&mut self, class: Class, alternative: Class) {
+        if self.check_columns(class, alternative, false).is_ok() {
+            self.0.union(class.0, alternative.0);
+        }
+    }
+
+    /// Whether the running rule's result is just the node that it matched.
+    fn rebuilt(&self, node: &Node) -> bool {
+        let built = self.0.analysis.firing.as_ref().and_then(|firing| firing.last_built.as_ref());
+        built.is_some_and(|built| {
+            egg::Language::matches(built, node) && built.inputs().eq(node.inputs().map(|input| self.canonical(input)))
+        })
+    }
+
+    /// Retires a member, unless its class would be left without a finite plan. Adding it again does not revive it.
+    fn subsume(&mut self, class: Class, member: &Node) -> bool {
+        let spare = self.is_live(member) && self.members(class).len() > 1 && self.can_spare(class, member);
+        if spare {
+            self.0[class.0].nodes.retain(|node| node.id != member.id);
+        }
+        spare
+    }
+
+    pub(super) fn is_live(&self, node: &Node) -> bool {
+        self.members(Class(node.id)).iter().any(|member| member.id == node.id)
+    }
+
+    /// Charges for work, and says whether rules may go on.
+    pub(crate) fn spend(&mut self, work: u64) -> bool {
+        let query = self.query_mut();
+        match query.fuel.checked_sub(work) {
+            Some(fuel) => query.fuel = fuel,
+            None => query.stop = Stop::Budget,
+        }
+        self.may_go_on()
+    }
+
+    pub(super) fn may_go_on(&self) -> bool {
+        self.query().stop == Stop::Saturated && self.query().fault.is_none()
+    }
+
+    /// Records a mistake of the running rule's.
+    pub(super) fn blame(&mut self, problem: String) {
+        if let Some(Firing { rule, .. }) = self.0.analysis.firing {
+            self.query_mut().fault.get_or_insert(Fault { rule, problem });
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! The e-graph. A class is one bag of rows over one set of columns; its members are ways to compute that bag.
+
+mod analysis;
+mod build;
+mod facts;
+mod fire;
+mod graph;
+mod node;
+mod run;
+mod schedule;
+mod tree;
+
+pub(crate) use analysis::{Phase, Query};
+pub use facts::{Facts, Key};
+pub(crate) use fire::Fault;
+pub use graph::Graph;
+pub use node::{Class, Matched, Node};
+pub(crate) use run::Run;
+pub(crate) use schedule::Rewrites;
+pub(crate) use tree::Tree;

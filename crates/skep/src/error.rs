@@ -1,0 +1,31 @@
+//! Why an optimization did not give a plan.
+
+use skep_plan::PlanError;
+
+/// Why an optimizer could not be built, or could not optimize a plan.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The plan that was given has no meaning.
+    #[error("invalid plan: {0}")]
+    InvalidPlan(#[from] PlanError),
+    /// No rule has this name.
+    #[error("unknown rule `{name}`; did you mean `{nearest}`?")]
+    UnknownRule {
+        /// The name that was given.
+        name: String,
+        /// The rule whose name is most like it.
+        nearest: String,
+    },
+    /// A rule gave a result that cannot be equal to what it matched.
+    #[error("the rule {rule} is at fault: {problem}")]
+    FaultyRule {
+        /// The rule's name.
+        rule: String,
+        /// What it did.
+        problem: String,
+    },
+    /// The engine has no operator for some part of the plan.
+    #[error("the engine has no way to run this plan")]
+    NoPlan,
+}

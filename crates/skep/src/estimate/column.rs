@@ -1,0 +1,208 @@
+//! What is expected of one column, and of an expression over columns.
+
+use std::sync::Arc;
+
+use recursive::recursive;
+use skep_plan::{ColumnId, ColumnStatistics, DataType, DatePart, Expr, Role, ScalarOp, Value};
+
+/// The width of a string, or of an unknown value, without statistics.
+const DEFAULT_WIDTH: f64 = 20.0;
+
+/// The share of NULLs in a nullable column without statistics.
+const DEFAULT_NULLS: f64 = 0.05;
+
+const DAYS_PER_YEAR: f64 = 365.2425;
+
+/// Finds the estimate of a column, unless it is an outer one.
+pub(super) type Lookup<'a> = &'a dyn Fn(ColumnId) -> Option<&'a ColumnEstimate>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct ColumnEstimate {
+    /// The distinct values that are present.
+    pub(super) distinct: f64,
+    /// The distinct values that they are drawn from. A filter on another column thins out the rows, and leaves this.
+    pub(super) domain: f64,
+    /// The share of rows that are NULL.
+    pub(super) nulls: f64,
+    pub(crate) width: f64,
+    /// The least and the greatest value.
+    pub(super) range: Option<(f64, f64)>,
+    /// The distinct values and the rows where the column was made, before any filter.
+    pub(super) origin: (f64, f64),
+    /// Statistics with a histogram, for a column that comes straight from a table.
+    pub(super) histogram: Option<Arc<ColumnStatistics>>,
+}
+
+impl ColumnEstimate {
+    /// A column with so many distinct values, of which nothing else is known.
+    pub(super) fn with_distinct(distinct: f64, ty: &DataType) -> ColumnEstimate {
+        let distinct = distinct.clamp(1.0, if *ty == DataType::Boolean { 2.0 } else { 1e30 });
+        let width = ty.fixed_width().map_or(DEFAULT_WIDTH, f64::from);
+        let origin = (distinct, f64::MAX);
+        ColumnEstimate { distinct, domain: distinct, nulls: 0.0, width, range: None, origin, histogram: None }
+    }
+
+    /// A column of a table with so many rows. Figures that are missing or impossible get the nearest sane value.
+    pub(super) fn of_table(
+        column: &skep_plan::TableColumn,
+        is_key: bool,
+        rows: f64,
+        stats: Option<&Arc<ColumnStatistics>>,
+    ) -> Self {
+        let figure = |pick: fn(&ColumnStatistics) -> Option<f64>| {
+            pick(stats?).filter(|value| value.is_finite() && *value >= 0.0)
+        };
+        let nulls = if column.not_null {
+            0.0
+        } else {
+            figure(|s| s.nulls).map_or(DEFAULT_NULLS, |nulls| (nulls / rows).min(1.0))
+        };
+        let bounds =
+            stats.and_then(|s| s.min.or(s.histogram.first().copied()).zip(s.max.or(s.histogram.last().copied())));
+        let range = bounds.filter(|(min, max)| min <= max && (max - min).is_finite());
+        let mut most = (rows * (1.0 - nulls)).max(1.0);
+        let known = if is_key { Some(most) } else { figure(|s| s.distinct) };
+        if let (None, Some((min, max)), true) = (known, range, step(&column.ty) == 1.0) {
+            most = most.min(max - min + 1.0);
+        }
+        let mut estimate = ColumnEstimate::with_distinct(known.unwrap_or(most).min(most), &column.ty);
+        if known.is_none() {
+            // A wide domain makes a join look like one on a foreign key; few values keep a filter from looking sharp.
+            estimate.distinct = estimate.distinct.min(10.0 * rows.sqrt());
+        }
+        estimate.width = figure(|s| s.width)
+            .filter(|_| column.ty.fixed_width().is_none())
+            .map_or(estimate.width, |width| width.min(1e9));
+        let histogram = stats.filter(|s| s.histogram.len() > 2 && s.histogram.is_sorted()).cloned();
+        ColumnEstimate { nulls, range, origin: (estimate.domain, rows), histogram, ..estimate }
+    }
+
+    /// Brings the figures within what so many rows allow.
+    pub(super) fn fit(&mut self, rows: f64) {
+        self.distinct = self.distinct.min(rows).max(1.0);
+        self.domain = self.domain.max(self.distinct);
+        self.origin.1 = if self.origin.1 == f64::MAX { rows } else { self.origin.1 };
+    }
+
+    /// Accounts for keeping a random `share` of so many rows.
+    pub(super) fn thin(&mut self, rows: f64, share: f64) {
+        let repeats = rows / self.distinct;
+        if share < 1.0 && share * repeats < 20.0 {
+            self.distinct *= if repeats <= 1.0 { share } else { -libm::expm1(repeats * libm::log1p(-share)) };
+        }
+    }
+
+    /// Accounts for keeping a `share` of the values, with all their rows.
+    pub(super) fn narrow(&mut self, share: f64) {
+        self.distinct = (self.distinct * share).max(1.0);
+        self.domain = (self.domain * share).max(1.0);
+    }
+
+    /// The share of the non-NULL rows with a value from `low` up to, but not including, `high`.
+    pub(super) fn share_between(&self, low: f64, high: f64, step: f64) -> Option<f64> {
+        let (min, max) = self.range?;
+        let end = max + step;
+        if end <= min {
+            return Some(if low <= min && min <= high { 1.0 } else { 0.0 });
+        }
+        let (low, high) = (low.max(min), high.min(end).max(low.max(min)));
+        let by_histogram = self.histogram.as_ref().and_then(|stats| {
+            let below = |value| share_below(&stats.histogram, value, step);
+            let all = below(end) - below(min);
+            (all > 0.0).then(|| (below(high) - below(low)) / all)
+        });
+        Some(by_histogram.unwrap_or((high - low) / (end - min)).clamp(0.0, 1.0))
+    }
+
+    /// The estimate of an expression, or `None` if it reads an outer column and no other.
+    #[recursive]
+    pub(super) fn of_expr(expr: &Expr, columns: Lookup<'_>) -> Option<ColumnEstimate> {
+        let (op, args) = match expr.parts() {
+            (ScalarOp::Column(column), _) => return columns(*column).cloned(),
+            (ScalarOp::Literal(value), _) => return Some(ColumnEstimate::of_literal(value, expr.ty())),
+            parts => parts,
+        };
+        let inputs: smallvec::SmallVec<[_; 2]> =
+            args.iter().filter_map(|arg| ColumnEstimate::of_expr(arg, columns)).collect();
+        let mut estimate =
+            ColumnEstimate::with_distinct(inputs.iter().map(|input| input.distinct).product(), expr.ty());
+        estimate.nulls = inputs.iter().map(|input| input.nulls).reduce(f64::max).unwrap_or(0.0);
+        let role = if let ScalarOp::Call { function, .. } = op { function.role() } else { None };
+        match (op, role, &inputs[..]) {
+            _ if expr.is_volatile() => estimate = ColumnEstimate::with_distinct(f64::MAX, expr.ty()),
+            (_, _, []) if !expr.columns().is_empty() => return None,
+            (ScalarOp::Cast | ScalarOp::TryCast, _, [input]) if *expr.ty() != DataType::Boolean => {
+                return Some(ColumnEstimate { width: estimate.width, ..input.clone() });
+            }
+            (ScalarOp::Coalesce, _, [first, ..]) => return Some(ColumnEstimate { nulls: 0.0, ..first.clone() }),
+            (ScalarOp::Case, ..) => {
+                let results = args.iter().skip(1).step_by(2).chain(args.last());
+                let distinct =
+                    results.map(|result| ColumnEstimate::of_expr(result, columns).map_or(1.0, |e| e.distinct)).sum();
+                estimate = ColumnEstimate::with_distinct(distinct, expr.ty());
+            }
+            (_, Some(Role::DatePart(part)), [input]) => estimate.limit_to(date_part_range(part, input)),
+            (_, Some(Role::Add), [a, b]) => estimate.range = a.range.zip(b.range).map(|(a, b)| (a.0 + b.0, a.1 + b.1)),
+            (_, Some(Role::Subtract), [a, b]) => {
+                estimate.range = a.range.zip(b.range).map(|(a, b)| (a.0 - b.1, a.1 - b.0))
+            }
+            (_, Some(Role::Substring), [text, _, length]) => {
+                estimate.width = length.range.map_or(text.width, |(_, most)| most.clamp(0.0, text.width));
+                estimate.narrow((libm::pow(8.0, estimate.width) / estimate.distinct).min(1.0));
+            }
+            _ => {}
+        }
+        Some(estimate)
+    }
+
+    fn of_literal(value: &Value, ty: &DataType) -> ColumnEstimate {
+        let plain = ColumnEstimate::with_distinct(1.0, ty);
+        let width = if let Value::Text(text) = value { text.len() as f64 } else { plain.width };
+        let range = value.magnitude().map(|magnitude| (magnitude, magnitude));
+        ColumnEstimate { nulls: f64::from(u8::from(value.is_null())), width, range, ..plain }
+    }
+
+    /// Accounts for the values being whole numbers in a range.
+    fn limit_to(&mut self, range: Option<(f64, f64)>) {
+        if let Some((min, max)) = range {
+            self.narrow(((max - min + 1.0) / self.distinct).min(1.0));
+            self.range = range;
+        }
+    }
+}
+
+/// The distance between neighbouring values of a type, or zero if they lie dense.
+pub(super) fn step(ty: &DataType) -> f64 {
+    match ty {
+        DataType::Decimal { scale, .. } => libm::pow(10.0, -f64::from(*scale)),
+        _ if ty.is_integer() || *ty == DataType::Date => 1.0,
+        _ => 0.0,
+    }
+}
+
+/// The share of rows below a value, by the bounds of equal-height buckets.
+fn share_below(bounds: &[f64], value: f64, step: f64) -> f64 {
+    let buckets = bounds.len() - 1;
+    let share = |bucket: &[f64]| {
+        let end = bucket[1] + step;
+        if value >= end { 1.0 } else { ((value - bucket[0]) / (end - bucket[0])).max(0.0) }
+    };
+    bounds.windows(2).map(share).sum::<f64>() / buckets as f64
+}
+
+fn date_part_range(part: DatePart, date: &ColumnEstimate) -> Option<(f64, f64)> {
+    let year = |days: f64| (1970.0 + (days + 0.5) / DAYS_PER_YEAR).floor();
+    Some(match part {
+        DatePart::Year => date.range.map_or((1980.0, 2030.0), |(first, last)| (year(first), year(last))),
+        DatePart::Quarter => (1.0, 4.0),
+        DatePart::Month => (1.0, 12.0),
+        DatePart::Week => (1.0, 53.0),
+        DatePart::Day => (1.0, 31.0),
+        DatePart::DayOfWeek => (0.0, 6.0),
+        DatePart::IsoDayOfWeek => (1.0, 7.0),
+        DatePart::DayOfYear => (1.0, 366.0),
+        DatePart::Hour => (0.0, 23.0),
+        DatePart::Minute | DatePart::Second => (0.0, 59.0),
+        _ => return None,
+    })
+}

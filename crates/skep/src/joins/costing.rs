@@ -1,0 +1,207 @@
+//! A region of up to 64 leaves as the DP sees it: neighbours, sizes and the cost of one join, all on bit sets.
+
+use skep_plan::{ColumnSet, Comparison, Expr, JoinKind, ScalarOp};
+
+use super::{LeafSet, Region};
+use crate::egraph::Graph;
+use crate::estimate::JoinSizes;
+use crate::{CostModel, Size, Work};
+
+/// Which way round the enumerator may count on a join being run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Orientations {
+    Written,
+    Both,
+}
+
+/// What is known of one set of leaves, in whatever order they are joined.
+#[derive(Clone, Copy)]
+pub(super) struct Operand {
+    pub(super) set: u64,
+    pub(super) size: Size,
+    /// The leaves with which it shares an equality.
+    keyed: u64,
+}
+
+/// Columns that a set carries as long as it has one of `owners` and lacks one of `readers`.
+struct Carried {
+    owners: u64,
+    readers: u64,
+    width: f64,
+}
+
+pub(super) struct Pricer<'a> {
+    g: &'a Graph,
+    pub(super) region: &'a Region,
+    sizes: &'a JoinSizes,
+    model: &'a dyn CostModel,
+    orientations: Orientations,
+    has_keyed_join: bool,
+    /// For each leaf, those that it may be joined with.
+    pub(super) neighbours: Vec<u64>,
+    keyed: Vec<u64>,
+    attached: u64,
+    /// For each leaf, the width of its columns in the region's output.
+    output_widths: Vec<f64>,
+    carried: Vec<Carried>,
+}
+
+fn mask(leaves: impl IntoIterator<Item = usize>) -> u64 {
+    leaves.into_iter().fold(0, |mask, leaf| mask | 1 << leaf)
+}
+
+fn link(neighbours: &mut [u64], leaves: u64) {
+    leaves.leaves().for_each(|leaf| neighbours[leaf] |= leaves & !(1 << leaf));
+}
+
+fn is_equality(conjunct: &Expr) -> bool {
+    matches!(conjunct.op(), ScalarOp::Compare(Comparison::Eq | Comparison::NotDistinct))
+}
+
+impl<'a> Pricer<'a> {
+    /// `None` if the region has too many leaves for a word.
+    pub(super) fn new(
+        g: &'a Graph,
+        region: &'a Region,
+        sizes: &'a JoinSizes,
+        orientations: Orientations,
+    ) -> Option<Pricer<'a>> {
+        let count = Some(region.leaves.len()).filter(|&count| count < 64)?;
+        let operators = g.engine().operators();
+        let mut pricer = Pricer {
+            model: &*g.query().cost_model,
+            has_keyed_join: operators.hash_join || operators.merge_join,
+            neighbours: vec![0; count],
+            keyed: vec![0; count],
+            attached: mask((0..count).filter(|&leaf| region.leaves[leaf].attachment.is_some())),
+            output_widths: (0..count).map(|leaf| sizes.leaf(leaf).size_of(&region.output).width).collect(),
+            carried: Vec::new(),
+            g,
+            region,
+            sizes,
+            orientations,
+        };
+        pricer.add_inner_edges();
+        pricer.connect_components();
+        pricer.add_attachments();
+        Some(pricer)
+    }
+
+    fn add_inner_edges(&mut self) {
+        for members in &self.region.equal_columns {
+            let leaves = mask(members.iter().map(|&(leaf, _)| leaf));
+            link(&mut self.neighbours, leaves);
+            link(&mut self.keyed, leaves);
+            let returned =
+                mask(members.iter().filter(|(_, column)| self.region.output.contains(*column)).map(|&(leaf, _)| leaf));
+            let width = self.sizes.leaf(members[0].0).column(members[0].1).map_or(0.0, |column| column.width);
+            self.carried.push(Carried { owners: leaves & !returned, readers: leaves, width });
+        }
+        for predicate in &self.region.predicates {
+            let leaves = mask(predicate.leaves.iter().copied());
+            self.carry(predicate.expr.columns(), leaves);
+            if leaves & self.attached == 0 {
+                link(&mut self.neighbours, leaves);
+            }
+            if is_equality(&predicate.expr) && predicate.leaves.len() == 2 {
+                link(&mut self.keyed, leaves);
+            }
+        }
+    }
+
+    /// Links the smallest leaves of parts that no predicate joins, so that a cross product is tried where it is due.
+    fn connect_components(&mut self) {
+        let (mut unreached, mut smallest) = (mask(0..self.neighbours.len()) & !self.attached, 0);
+        while let Some(last) = unreached.checked_ilog2() {
+            smallest |= 1 << last;
+            let mut frontier = 1 << last;
+            while frontier != 0 {
+                unreached &= !frontier;
+                frontier = self.neighbours_of(frontier) & unreached;
+            }
+        }
+        link(&mut self.neighbours, smallest);
+    }
+
+    fn add_attachments(&mut self) {
+        for (leaf, attachment) in
+            self.region.leaves.iter().enumerate().filter_map(|(n, leaf)| Some((n, leaf.attachment.as_ref()?)))
+        {
+            self.carry(&attachment.reads, mask(attachment.requires.iter().copied()) | 1 << leaf);
+            for pair in attachment.requires.iter().map(|&other| mask([leaf, other])) {
+                link(&mut self.neighbours, pair);
+                if attachment.condition.conjuncts().iter().chain(attachment.kind.test()).any(is_equality) {
+                    link(&mut self.keyed, pair);
+                }
+            }
+        }
+    }
+
+    /// Notes that these columns are carried until `readers` are all joined.
+    fn carry(&mut self, columns: &ColumnSet, readers: u64) {
+        let columns = columns - &self.region.output;
+        let owned =
+            |leaf: usize| Carried { owners: 1 << leaf, readers, width: self.sizes.leaf(leaf).size_of(&columns).width };
+        let carried: Vec<_> = readers.leaves().map(owned).collect();
+        self.carried.extend(carried);
+    }
+
+    #[inline]
+    pub(super) fn neighbours_of(&self, set: u64) -> u64 {
+        set.leaves().fold(0, |all, leaf| all | self.neighbours[leaf])
+    }
+
+    /// Whether several orders of the same leaves can be of use to the search, as they can if some leave rows sorted.
+    pub(super) fn orders_matter(&self) -> bool {
+        self.g.engine().operators().merge_join
+    }
+
+    pub(super) fn operand(&self, set: u64) -> Operand {
+        let rows =
+            set.single().map_or_else(|| self.sizes.rows(self.g, self.region, &set), |leaf| self.sizes.leaf(leaf).rows);
+        let carried = self.carried.iter().filter(|carried| carried.owners & set != 0 && carried.readers & !set != 0);
+        let width = set.leaves().map(|leaf| self.output_widths[leaf]).chain(carried.map(|carried| carried.width)).sum();
+        Operand { set, size: Size::new(rows, width), keyed: set.leaves().fold(0, |all, leaf| all | self.keyed[leaf]) }
+    }
+
+    #[inline]
+    fn attachment(&self, set: u64) -> Option<&super::region::Attachment> {
+        (set & !self.attached == 0).then(|| self.region.attachment(&set)).flatten()
+    }
+
+    /// Whether two sets may be joined: an attached leaf needs all that it reads on the other side.
+    #[inline]
+    pub(super) fn can_join(&self, a: u64, b: u64) -> bool {
+        match (self.attachment(a), self.attachment(b)) {
+            (None, None) => true,
+            (Some(attachment), None) => b.has_all(&attachment.requires),
+            (None, Some(attachment)) => a.has_all(&attachment.requires),
+            (Some(_), Some(_)) => false,
+        }
+    }
+
+    /// The cost of joining two operands into `output`, the better way round.
+    #[inline]
+    pub(super) fn join_cost(&self, a: &Operand, b: &Operand, output: Size) -> f64 {
+        let is_keyed = self.has_keyed_join && a.keyed & b.set != 0;
+        let cost = |left: &Operand, right: &Operand| {
+            let work = match is_keyed {
+                true => Work::HashJoin { probe: left.size, build: right.size, output, per_row: 0.0 },
+                false => Work::NestedLoopJoin { outer: left.size, inner: right.size, output, per_row: 1.0 },
+            };
+            self.model.cost(&work).get()
+        };
+        let commutes = match self.attachment(a.set).or(self.attachment(b.set)).map(|attachment| &attachment.kind) {
+            None | Some(JoinKind::Left) => true,
+            Some(JoinKind::Semi | JoinKind::Anti) => is_keyed && self.g.engine().operators().right_semi_join,
+            Some(_) => false,
+        };
+        if commutes && self.orientations == Orientations::Both {
+            cost(a, b).min(cost(b, a))
+        } else if super::build::goes_left(self.region, &a.set, &b.set) {
+            cost(a, b)
+        } else {
+            cost(b, a)
+        }
+    }
+}

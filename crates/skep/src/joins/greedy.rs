@@ -1,0 +1,107 @@
+//! A good order for a region of any size: always make the join with the fewest rows next.
+
+use fixedbitset::FixedBitSet;
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use super::leaf_set::set_of;
+use super::{Region, Step};
+use crate::estimate::JoinSizes;
+
+/// Among this many parts that share a column, every pair is weighed; among more, only pairs with the smallest.
+const MAX_PARTS_PAIRED: usize = 8;
+
+/// The leaves that are joined so far, in parts. A part is known by one of its leaves, and its figures are logarithms.
+struct Parts<'a> {
+    region: &'a Region,
+    sizes: &'a JoinSizes,
+    part_of: Vec<usize>,
+    leaves: Vec<FixedBitSet>,
+    rows: Vec<f64>,
+    /// Whether a part is one attached leaf.
+    waiting: Vec<bool>,
+}
+
+pub(super) fn order(region: &Region, sizes: &JoinSizes) -> Vec<Step> {
+    let count = region.leaves.len();
+    let mut parts = Parts {
+        part_of: (0..count).collect(),
+        leaves: (0..count).map(|leaf| set_of([leaf], count)).collect(),
+        rows: (0..count).map(|leaf| sizes.factor(leaf)).collect(),
+        waiting: region.leaves.iter().map(|leaf| leaf.attachment.is_some()).collect(),
+        region,
+        sizes,
+    };
+    let mut selectivities = HashMap::new();
+    std::iter::from_fn(|| {
+        parts.find_joins(&mut selectivities);
+        let rows =
+            |(&(a, b), selectivity): (&(usize, usize), &f64)| (parts.rows[a] + parts.rows[b] + selectivity, a, b);
+        let smallest =
+            selectivities.iter().map(rows).min_by(|x, y| x.0.total_cmp(&y.0).then((x.1, x.2).cmp(&(y.1, y.2))));
+        let (rows, a, b) = smallest.or_else(|| parts.smallest_product())?;
+        Some(parts.join(a, b, rows))
+    })
+    .collect()
+}
+
+impl Parts<'_> {
+    /// Finds each pair of parts that something joins, with its selectivity.
+    fn find_joins(&self, joins: &mut HashMap<(usize, usize), f64>) {
+        joins.clear();
+        let mut add =
+            |a: usize, b: usize, selectivity: f64| *joins.entry((a.min(b), a.max(b))).or_default() += selectivity;
+        for ends in self.sizes.edges() {
+            // For each part: the values that it has, and those that they are drawn from.
+            let mut parts: SmallVec<[_; 4]> =
+                ends.iter().map(|end| (self.part_of[end.leaf], end.distinct, end.domain)).collect();
+            parts.sort_unstable_by(|a, b| {
+                self.rows[a.0].total_cmp(&self.rows[b.0]).then(a.0.cmp(&b.0)).then(a.2.total_cmp(&b.2))
+            });
+            parts.dedup_by_key(|(part, ..)| *part);
+            let firsts = if parts.len() > MAX_PARTS_PAIRED { 1 } else { parts.len() };
+            for (position, a) in parts.iter().enumerate().take(firsts) {
+                parts[position + 1..].iter().for_each(|b| add(a.0, b.0, -a.2.min(b.2).max(a.1).max(b.1)));
+            }
+        }
+        for (number, predicate) in self.region.predicates.iter().enumerate() {
+            if let [a, b] = self.parts_of(&predicate.leaves)[..]
+                && !self.waiting[a]
+                && !self.waiting[b]
+            {
+                add(a, b, self.sizes.predicate(number));
+            }
+        }
+        for leaf in (0..self.waiting.len()).filter(|&leaf| self.waiting[leaf]) {
+            let requires =
+                self.region.leaves[leaf].attachment.as_ref().map(|attachment| self.parts_of(&attachment.requires));
+            if let Some(&[part]) = requires.as_deref().filter(|parts| !self.waiting[parts[0]]) {
+                add(part, leaf, 0.0);
+            }
+        }
+    }
+
+    fn parts_of(&self, leaves: &[usize]) -> SmallVec<[usize; 4]> {
+        let mut parts: SmallVec<[usize; 4]> = leaves.iter().map(|&leaf| self.part_of[leaf]).collect();
+        parts.sort_unstable();
+        parts.dedup();
+        parts
+    }
+
+    /// The cross product of the two smallest parts, if there are two.
+    fn smallest_product(&self) -> Option<(f64, usize, usize)> {
+        let mut parts: Vec<usize> =
+            (0..self.part_of.len()).filter(|&leaf| self.part_of[leaf] == leaf && !self.waiting[leaf]).collect();
+        parts.sort_by(|&a, &b| self.rows[a].total_cmp(&self.rows[b]));
+        let [a, b, ..] = parts[..] else { return None };
+        Some((self.rows[a] + self.rows[b], a, b))
+    }
+
+    fn join(&mut self, a: usize, b: usize, rows: f64) -> Step {
+        let step = Step { left: self.leaves[a].clone(), right: std::mem::take(&mut self.leaves[b]) };
+        step.right.ones().for_each(|leaf| self.part_of[leaf] = a);
+        self.leaves[a].union_with(&step.right);
+        (self.rows[a], self.waiting[a], self.waiting[b]) = (rows.max(0.0), false, false);
+        step
+    }
+}

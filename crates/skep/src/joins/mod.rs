@@ -1,0 +1,68 @@
+//! Join ordering: an enumerator that runs inside one rule.
+//!
+//! Commuting and associating joins in the e-graph takes seconds for 17 tables. So a tree of joins is flattened into a
+//! [`Region`], a bit-set DP finds its cheapest order under the search's own estimates and costs, and only the winners
+//! go back into the graph.
+
+mod build;
+mod costing;
+mod exact;
+mod greedy;
+mod leaf_set;
+mod region;
+
+pub(crate) use costing::Orientations;
+use costing::Pricer;
+use fixedbitset::FixedBitSet;
+pub(crate) use leaf_set::LeafSet;
+pub(crate) use region::{EqualColumns, Region};
+use skep_plan::Operator;
+
+use crate::egraph::{Class, Graph};
+use crate::estimate::JoinSizes;
+
+/// Below this many leaves, a greedy bound costs the DP more time than it saves.
+const LEAVES_WORTH_BOUNDING: usize = 9;
+
+/// One join of two disjoint sets of leaves. A plan is a list of these, in which a set is made before it is used; a set
+/// that is made more than once gets alternatives.
+struct Step {
+    left: FixedBitSet,
+    right: FixedBitSet,
+}
+
+/// The tops of the trees of joins that have not been ordered, innermost first.
+pub(crate) fn unordered_regions(g: &Graph) -> Vec<Class> {
+    let mut within_another = vec![false; g.index_bound()];
+    let mut tops = Vec::new();
+    for class in g.reachable() {
+        if !within_another[class.index()]
+            && !g.is_ordered(class)
+            && matches!(g.eldest(class).operator(), Operator::Join(_))
+        {
+            region::visit_joins(g, g.eldest(class), &mut |inner| within_another[g.canonical(inner).index()] = true);
+            tops.push(class);
+        }
+    }
+    tops.reverse();
+    tops
+}
+
+/// Adds the best orders of the tree of joins at `class`, unless it has only one.
+pub(crate) fn reorder(g: &mut Graph, class: Class, orientations: Orientations) -> Option<Class> {
+    g.mark_ordered(class);
+    let region = Region::of(g, g.eldest(class)).filter(|region| region.leaves.len() > 2)?;
+    let sizes = JoinSizes::new(g, &region);
+    let (algorithm, steps) = choose(g, &region, &sizes, orientations);
+    tracing::debug!(target: "skep::joins", class = %g.canonical(class), leaves = region.leaves.len(), algorithm, "ordered");
+    build::build(g, &region, &sizes, &steps)
+}
+
+fn choose(g: &Graph, region: &Region, sizes: &JoinSizes, orientations: Orientations) -> (&'static str, Vec<Step>) {
+    let greedy = (region.leaves.len() >= LEAVES_WORTH_BOUNDING).then(|| greedy::order(region, sizes));
+    let pricer = Pricer::new(g, region, sizes, orientations);
+    match pricer.and_then(|pricer| exact::order(&pricer, greedy.as_deref())) {
+        Some(steps) => ("exact", steps),
+        None => ("greedy", greedy.unwrap_or_else(|| greedy::order(region, sizes))),
+    }
+}

@@ -1,0 +1,183 @@
+//! The optimizer, and its options.
+
+use std::fmt;
+use std::sync::Arc;
+
+use recursive::recursive;
+use skep_plan::{Expr, Function, Header, PhysicalPlan, Plan, Relation, Report, ScalarOp, Statistics, Volatility};
+
+use crate::egraph::{Query, Rewrites, Run};
+use crate::estimate::Estimator;
+use crate::rules::{self, RuleSet};
+use crate::search::Search;
+use crate::{CostModel, Error, Pruning, Rule, SingleMachine};
+
+/// Enough for a thousand tables. A match that is tried counts one, and so does a node that is added.
+const DEFAULT_BUDGET: u64 = 500_000;
+
+/// Finds the cheapest plan, with the built-in rules and costs. To plan many queries, build an [`Optimizer`] once.
+pub fn optimize(plan: &Plan, statistics: &Statistics) -> Result<PhysicalPlan, Error> {
+    Optimizer::new().optimize(plan, statistics)
+}
+
+/// [`optimize`] with options. Build it once and share it between threads: it keeps nothing from one query to the next.
+#[derive(Clone)]
+pub struct Optimizer {
+    rewrites: Rewrites,
+    cost_model: Arc<dyn CostModel>,
+    functions: Vec<Function>,
+    budget: u64,
+    pruning: Pruning,
+}
+
+impl Optimizer {
+    /// An optimizer with every built-in rule.
+    pub fn new() -> Optimizer {
+        Optimizer {
+            rewrites: Rewrites::new(RuleSet::new(rules::builtin())),
+            cost_model: Arc::new(SingleMachine::default()),
+            functions: Vec::new(),
+            budget: DEFAULT_BUDGET,
+            pruning: Pruning::default(),
+        }
+    }
+
+    /// Its rules.
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.rewrites.rules.rules().iter()
+    }
+
+    /// Adds a rule, in place of any with the same name.
+    pub fn with_rule(self, rule: Rule) -> Optimizer {
+        let mut rules: Vec<Rule> = self.rules().cloned().collect();
+        match rules.iter_mut().find(|known| known.name() == rule.name()) {
+            Some(known) => *known = rule,
+            None => rules.push(rule),
+        }
+        self.with_rules(rules)
+    }
+
+    /// Leaves out the rules with these names.
+    pub fn disable(self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Optimizer, Error> {
+        self.select(names, false)
+    }
+
+    /// Leaves out all but the rules with these names.
+    pub fn only(self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Optimizer, Error> {
+        self.select(names, true)
+    }
+
+    /// Prices plans with this model.
+    pub fn with_cost_model(self, model: impl CostModel + 'static) -> Optimizer {
+        Optimizer { cost_model: Arc::new(model), ..self }
+    }
+
+    /// Declares a function. Calls of that name and result type, unless it is built in, take the declared properties.
+    pub fn with_function(mut self, function: Function) -> Optimizer {
+        self.functions.push(function);
+        self
+    }
+
+    /// Limits the work that rules may do. Any budget gives a valid plan; [`Report::stop`] says whether it ran out.
+    pub fn with_budget(self, work: u64) -> Optimizer {
+        Optimizer { budget: work, ..self }
+    }
+
+    /// Sets whether the search prunes.
+    pub fn with_pruning(self, pruning: Pruning) -> Optimizer {
+        Optimizer { pruning, ..self }
+    }
+
+    /// Finds the cheapest plan that gives the same rows as `plan`.
+    pub fn optimize(&self, plan: &Plan, statistics: &Statistics) -> Result<PhysicalPlan, Error> {
+        plan.validate()?;
+        let Header { engine, ids, output, order, .. } = &**plan.header();
+        let (rules, estimator) = (self.rewrites.rules.clone(), Estimator::new(statistics.clone()));
+        let query = Query::new(engine.clone(), ids.clone(), rules, self.cost_model.clone(), estimator, self.budget);
+
+        let written = Run::load(query, &self.declare_functions(plan.root()));
+        let mut report = Report::default();
+        report.written_cost = Search::new(written.graph(), self.pruning).cost(order).unwrap_or_default();
+
+        let mut exploring = written.saturate(&self.rewrites).into_exploring();
+        exploring.graph_mut().reset_estimates();
+        let mut explored = exploring.saturate(&self.rewrites);
+
+        let query = explored.graph().query();
+        if let Some(fault) = &query.fault {
+            return Err(Error::FaultyRule {
+                rule: query.rules.name(fault.rule).into(),
+                problem: fault.problem.clone(),
+            });
+        }
+        let root = Search::new(explored.graph(), self.pruning).plan(order).ok_or(Error::NoPlan)?;
+        let fired = query.firings.iter().enumerate().filter(|(_, count)| **count > 0);
+        report.firings = fired.map(|(rule, count)| (query.rules.shared_name(rule), *count)).collect();
+        report.stop = query.stop;
+        let ids = std::mem::take(&mut explored.graph_mut().query_mut().ids);
+        Ok(PhysicalPlan::new(root, Arc::new(Header::new(engine.clone(), ids, output.clone(), order.clone())), report))
+    }
+
+    fn with_rules(self, rules: Vec<Rule>) -> Optimizer {
+        Optimizer { rewrites: Rewrites::new(RuleSet::new(rules)), ..self }
+    }
+
+    fn select(self, names: impl IntoIterator<Item: AsRef<str>>, keep_named: bool) -> Result<Optimizer, Error> {
+        let named: Vec<String> =
+            names.into_iter().map(|name| self.known_name(name.as_ref())).collect::<Result<_, _>>()?;
+        let kept =
+            self.rules().filter(|rule| named.iter().any(|name| name == rule.name()) == keep_named).cloned().collect();
+        Ok(self.with_rules(kept))
+    }
+
+    /// The name as its rule spells it. A built-in rule that is already left out may still be named.
+    fn known_name(&self, name: &str) -> Result<String, Error> {
+        let builtin = rules::builtin();
+        let mut known = self.rules().chain(&builtin).map(Rule::name);
+        let distance = |known: &&str| strsim::damerau_levenshtein(&known.to_lowercase(), &name.to_lowercase());
+        let nearest = known.by_ref().min_by_key(distance).unwrap_or_default();
+        match distance(&nearest) {
+            0 => Ok(nearest.into()),
+            _ => Err(Error::UnknownRule { name: name.into(), nearest: nearest.into() }),
+        }
+    }
+
+    #[recursive]
+    fn declare_functions(&self, relation: &Relation) -> Relation {
+        if self.functions.is_empty() {
+            return relation.clone();
+        }
+        let operator = relation.operator().map_exprs(|expr| self.declare_calls(expr));
+        Relation::new(operator, relation.inputs().iter().map(|input| self.declare_functions(input)))
+    }
+
+    #[recursive]
+    fn declare_calls(&self, expr: &Expr) -> Expr {
+        let expr = expr.map_args(|arg| self.declare_calls(arg));
+        let ScalarOp::Call { function, identity } = expr.op() else { return expr };
+        let declares = |declared: &&Function| {
+            let can_be_told_apart = identity.is_some() || declared.volatility() != Volatility::Volatile;
+            declared.name().eq_ignore_ascii_case(function.name())
+                && declared.returns() == expr.ty()
+                && can_be_told_apart
+        };
+        let Some(declared) = self.functions.iter().rfind(declares).filter(|_| !function.is_builtin()) else {
+            return expr;
+        };
+        let identity = identity.filter(|_| declared.volatility() == Volatility::Volatile);
+        Expr::call(declared.clone(), expr.args().iter().cloned(), identity)
+    }
+}
+
+impl Default for Optimizer {
+    fn default() -> Optimizer {
+        Optimizer::new()
+    }
+}
+
+impl fmt::Debug for Optimizer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rules: Vec<&str> = self.rules().map(Rule::name).collect();
+        f.debug_struct("Optimizer").field("rules", &rules).field("budget", &self.budget).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,149 @@
+//! Conjuncts move from above a join into its condition, and from its condition into its inputs.
+
+use skep_plan::{Apply, ColumnSet, Expr, Failure, Filter, Join, JoinKind, Operator, Side};
+
+use super::conjuncts::{Split, split};
+use super::{OrSkip, Rewritten, Rule};
+use crate::egraph::{Class, Graph, Matched, Node};
+use crate::simplify;
+
+/// The rule that needs to see the query's blocks as they were written.
+pub(super) fn before_all_others() -> Vec<Rule> {
+    let summary = "Moves a WHERE conjunct that may fail down the joins of its own FROM clause, and no further.";
+    vec![Rule::normalize("FilterJoinWithinBlock", summary).on_root(filter_join_within_block)]
+}
+
+pub(super) fn rules() -> Vec<Rule> {
+    vec![
+        Rule::normalize("OuterJoinReduce", "Stops padding a side of an outer join whose padded rows a filter rejects.")
+            .over(outer_join_reduce),
+        Rule::normalize("FilterJoin", "Moves a filter into a join's inputs and condition.").over(filter_join),
+        Rule::normalize("FilterApplyTranspose", "Filters the outer rows before running a subquery for them.")
+            .over(filter_apply_transpose),
+        Rule::normalize(
+            "JoinConditionPush",
+            "Moves the conjuncts of a join's condition that read one side into that side.",
+        )
+        .on(join_condition_push),
+    ]
+}
+
+/// Whether an expression can be evaluated on one side of a join whose inputs have these columns.
+fn reads_only(expr: &Expr, side: Side, columns: [&ColumnSet; 2], kind: &JoinKind) -> bool {
+    !expr.columns().intersects(columns[side.other().index()])
+        && kind.mark().is_none_or(|mark| !expr.columns().contains(mark))
+}
+
+/// Filters each side by the conjuncts that `goes_to` it, the left first, and returns the others.
+fn filter_sides(
+    g: &mut Graph,
+    sides: &mut [Class; 2],
+    mut conjuncts: Vec<Expr>,
+    goes_to: impl Fn(&Expr, Side) -> bool,
+) -> Vec<Expr> {
+    for side in Side::BOTH {
+        let own = conjuncts.extract_if(.., |conjunct| goes_to(conjunct, side));
+        sides[side.index()] = g.filter(own, sides[side.index()]);
+    }
+    conjuncts
+}
+
+/// `Filter(p, Join(on, l, r))` → `Join(on AND p, Filter(p, l), Filter(p, r))`, each conjunct in one place.
+///
+/// A conjunct goes to a side that is never padded, or else into the condition of an inner join.
+fn filter_join(g: &mut Graph, filter: Matched<Filter>, join: Matched<Join>) -> Rewritten {
+    join.exprs().all(|expr| !expr.is_volatile()).or_skip("the join's condition is volatile")?;
+    let facts = join.sides().map(|side| g.shared_facts(side));
+    let (kind, columns) = (&join.kind, [facts[0].columns(), facts[1].columns()]);
+    let goes_to = |p: &Expr, side| kind.returns(side) && !kind.pads(side) && reads_only(p, side, columns, kind);
+    let can_move = |p: &Expr| *kind == JoinKind::Inner || Side::BOTH.iter().any(|&side| goes_to(p, side));
+    let Split { moved, kept } = split(&filter.predicate, can_move).or_skip("no conjunct can pass the join")?;
+    let mut sides = join.sides();
+    let on_both = filter_sides(g, &mut sides, moved, goes_to);
+    let condition = Expr::and(on_both.into_iter().chain([join.condition.clone()]));
+    let joined = g.add(join.with_condition(condition), sides);
+    Ok(g.filter(kept, joined))
+}
+
+/// `Join(p AND on, l, r)` → `Join(on, Filter(p, l), r)`, into a side whose unmatched rows vanish.
+fn join_condition_push(g: &mut Graph, join: Matched<Join>) -> Rewritten {
+    (!join.condition.is_volatile()).or_skip("the condition is volatile")?;
+    let facts = join.sides().map(|side| g.shared_facts(side));
+    let (kind, columns) = (&join.kind, [facts[0].columns(), facts[1].columns()]);
+    let goes_to = |p: &Expr, side| !kind.preserves(side) && reads_only(p, side, columns, kind);
+    let Split { moved, kept } = split(&join.condition, |p| Side::BOTH.iter().any(|&side| goes_to(p, side)))
+        .or_skip("no conjunct reads only a side whose unmatched rows vanish")?;
+    let mut sides = join.sides();
+    filter_sides(g, &mut sides, moved, goes_to);
+    Ok(g.add(join.with_condition(Expr::and(kept)), sides))
+}
+
+/// `Filter(p, Apply(l, subquery))` → `Apply(Filter(p, l), subquery)`, for conjuncts on the outer row alone.
+fn filter_apply_transpose(g: &mut Graph, filter: Matched<Filter>, apply: Matched<Apply>) -> Rewritten {
+    let [outer, subquery] = apply.sides();
+    (!g.facts(subquery).is_volatile()).or_skip("the subquery is volatile")?;
+    let columns = [g.columns(outer), g.columns(subquery)];
+    let Split { moved, kept } = split(&filter.predicate, |p| reads_only(p, Side::Left, columns, &apply.join.kind))
+        .or_skip("no conjunct reads the outer row alone")?;
+    let filtered = g.filter(moved, outer);
+    let applied = g.add_like(apply.node(), [filtered, subquery]);
+    Ok(g.filter(kept, applied))
+}
+
+/// `Filter(p, LeftJoin(l, r))` → `Filter(p, Join(l, r))`, if `p` is never TRUE of a padded row. FULL becomes LEFT,
+/// RIGHT or INNER in the same way.
+fn outer_join_reduce(g: &mut Graph, filter: Matched<Filter>, join: Matched<Join>) -> Rewritten {
+    matches!(join.kind, JoinKind::Left | JoinKind::Right | JoinKind::Full).or_skip("it is not an outer join")?;
+    let still_padded =
+        |side| join.kind.pads(side) && !simplify::rejects_padding(&filter.predicate, g.columns(join.side(side)));
+    let kind = match Side::BOTH.map(still_padded) {
+        [true, true] => JoinKind::Full,
+        [true, false] => JoinKind::Right,
+        [false, true] => JoinKind::Left,
+        [false, false] => JoinKind::Inner,
+    };
+    (kind != join.kind).or_skip("a padded row can pass the filter")?;
+    let joined = g.add(join.with_kind(kind), join.sides());
+    Ok(g.add_like(filter.node(), [joined]))
+}
+
+/// Places each partial conjunct of a WHERE as low as it can go among the joins directly beneath it.
+///
+/// SQL lets an engine evaluate a block's WHERE on any row of its FROM. Once other rules have dissolved the blocks there
+/// is no telling which filter shields such a conjunct, so this is the only rule that shows one new rows.
+fn filter_join_within_block(g: &mut Graph, root: Class) -> Rewritten {
+    g.is_as_written().or_skip("the query's blocks are gone")?;
+    g.facts(root).can_fail().or_skip("nothing in the query can fail")?;
+    let tree = g.tree(root);
+    let placed = g.rebuild(&tree, &mut |g, node, inputs| {
+        let (Operator::Filter(filter), &[input]) = (node.operator(), inputs) else { return None };
+        let is_partial = |conjunct: &Expr| conjunct.failure() == Failure::Partial && !conjunct.is_volatile();
+        let (mut input, mut kept) = (input, Vec::new());
+        for conjunct in filter.predicate.conjuncts() {
+            match is_partial(conjunct).then(|| place(g, conjunct, input)).flatten() {
+                Some(placed) => input = placed,
+                None => kept.push(conjunct.clone()),
+            }
+        }
+        Some(g.filter(kept, input))
+    });
+    (placed != root).or_skip("no conjunct that may fail is above a join")?;
+    Ok(placed)
+}
+
+/// The join `input` with a conjunct applied within it, if it is a join that the conjunct can enter.
+#[recursive::recursive]
+fn place(g: &mut Graph, conjunct: &Expr, input: Class) -> Option<Class> {
+    let node: Node = g.eldest(input).clone();
+    let join = node.matched::<Join>().filter(|join| !join.condition.is_volatile())?;
+    let (kind, mut sides) = (&join.kind, join.sides());
+    let columns = sides.map(|side| g.columns(side));
+    let goes_to = |&side: &Side| kind.returns(side) && !kind.pads(side) && reads_only(conjunct, side, columns, kind);
+    let Some(side) = Side::BOTH.into_iter().find(goes_to) else {
+        let condition = Expr::and([join.condition.clone(), conjunct.clone()]);
+        return (*kind == JoinKind::Inner).then(|| g.add(join.with_condition(condition), sides));
+    };
+    let own = sides[side.index()];
+    sides[side.index()] = place(g, conjunct, own).unwrap_or_else(|| g.filter([conjunct.clone()], own));
+    Some(g.add_like(&node, sides))
+}

@@ -1,0 +1,43 @@
+//! The rules, a family to a file.
+
+mod aggregate;
+mod conjuncts;
+mod cte;
+mod empty;
+mod filter;
+mod filter_join;
+mod infer;
+mod join;
+mod project;
+mod reduce;
+mod rule;
+mod set;
+mod set_op;
+mod sort;
+mod subquery;
+mod trim;
+
+pub(crate) use rule::{Case, Effect, Pattern};
+pub use rule::{OrSkip, Rewritten, Rule, RuleKind, Skip};
+pub(crate) use set::RuleSet;
+
+/// Every built-in rule. Where several match one node they are tried in this order, which changes only the work done.
+pub(crate) fn builtin() -> Vec<Rule> {
+    let families = [
+        filter_join::before_all_others(),
+        empty::rules(),
+        cte::rules(),
+        reduce::rules(),
+        project::rules(),
+        subquery::rules(),
+        filter::rules(),
+        filter_join::rules(),
+        infer::rules(),
+        aggregate::rules(),
+        sort::rules(),
+        set_op::rules(),
+        trim::rules(),
+        join::rules(),
+    ];
+    families.into_iter().flatten().map(Rule::builtin).collect()
+}

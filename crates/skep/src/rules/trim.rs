@@ -1,0 +1,143 @@
+//! Column pruning. It changes the columns of sub-plans, so it is one equivalence, at the root.
+
+use hashbrown::HashMap;
+use recursive::recursive;
+use skep_plan::{
+    Aggregate, Apply, ColumnSet, CteRef, InstanceId, Join, JoinKind, Operator, Project, Scan, SetKind, Values, Window,
+};
+use smallvec::SmallVec;
+
+use super::set_op::with_positions;
+use super::{OrSkip, Rewritten, Rule};
+use crate::egraph::{Class, Graph, Tree};
+
+pub(super) fn rules() -> Vec<Rule> {
+    vec![Rule::normalize("FieldTrimmer", "Removes every column that nothing reads.").on_root(field_trimmer)]
+}
+
+fn field_trimmer(g: &mut Graph, root: Class) -> Rewritten {
+    let (tree, columns) = (g.tree(root), g.columns(root).clone());
+    let trimmed = Trimmer { g, read_of_cte: HashMap::new() }.exactly(&tree, &columns);
+    (g.canonical(trimmed) != g.canonical(root)).or_skip("every column is read")?;
+    Ok(trimmed)
+}
+
+struct Trimmer<'g> {
+    g: &'g mut Graph,
+    /// The producer's columns that the readers of each CTE have asked for so far.
+    read_of_cte: HashMap<InstanceId, ColumnSet>,
+}
+
+impl Trimmer<'_> {
+    /// The rows of `tree` with just those of its columns that are `wanted`, for a parent that carries all it is given.
+    fn exactly(&mut self, tree: &Tree, wanted: &ColumnSet) -> Class {
+        let wanted = wanted & self.g.columns(tree.class);
+        let trimmed = self.at_least(tree, &wanted);
+        self.g.keep(&wanted, trimmed)
+    }
+
+    /// The rows of `tree` with those of its columns that are `wanted`, and any that it needs for itself.
+    #[recursive]
+    fn at_least(&mut self, tree: &Tree, wanted: &ColumnSet) -> Class {
+        let wanted = wanted & self.g.columns(tree.class);
+        let narrowed = narrow(tree.operator(), &wanted);
+        let operator = narrowed.as_ref().unwrap_or(tree.operator());
+        let read = operator.read_columns();
+        let inputs: SmallVec<[Class; 2]> = match (operator, &tree.inputs[..]) {
+            _ if only_passes_rows_on(operator) => return self.at_least(&tree.inputs[0], &wanted),
+            (Operator::Filter(_), [input]) => [self.at_least(input, &(&read | &wanted))].into_iter().collect(),
+            (Operator::Sort(_) | Operator::Window(_), [input]) => {
+                [self.exactly(input, &(&read | &wanted))].into_iter().collect()
+            }
+            (Operator::Apply(_), [outer, subquery]) => {
+                let subquery = self.at_least(subquery, &read);
+                let read = &read | self.g.facts(subquery).outer_columns();
+                [self.at_least(outer, &read), subquery].into()
+            }
+            (Operator::With(with), [producer, body]) => {
+                let body = self.at_least(body, &wanted);
+                let read = self.read_of_cte.remove(&with.cte).unwrap_or_default();
+                [self.exactly(producer, &read), body].into()
+            }
+            (Operator::CteRef(reader), _) => {
+                self.read_of_cte
+                    .entry(reader.cte)
+                    .or_default()
+                    .extend(reader.columns.iter().map(|(_, source)| *source));
+                SmallVec::new()
+            }
+            (_, inputs) => inputs.iter().map(|input| self.at_least(input, &read)).collect(),
+        };
+        match narrowed {
+            Some(operator) => self.g.add(operator, inputs),
+            None => self.g.with_inputs(tree, &inputs),
+        }
+    }
+}
+
+/// Whether an operator returns each row of its first input once, and adds nothing to it.
+fn only_passes_rows_on(operator: &Operator) -> bool {
+    match operator {
+        Operator::Project(project) => project.computed().is_empty(),
+        Operator::Window(window) => window.calls.is_empty(),
+        Operator::Join(join) | Operator::Apply(Apply { join, .. }) => {
+            matches!(join.kind, JoinKind::Mark { column, .. } if !join.output.contains(column))
+        }
+        _ => false,
+    }
+}
+
+/// The operator without what it computes or returns beyond `wanted`, if that is anything.
+///
+/// Grouping keys stay, and so does every column of a set operation that compares rows.
+fn narrow(operator: &Operator, wanted: &ColumnSet) -> Option<Operator> {
+    let narrow_join = |join: &Join| (join.output != *wanted).then(|| join.with_output(wanted.clone()));
+    match operator {
+        Operator::Scan(scan) if scan.columns != *wanted => {
+            Some(Scan { source: scan.source.clone(), columns: wanted.clone() }.into())
+        }
+        Operator::Join(join) => narrow_join(join).map(Operator::from),
+        Operator::Apply(apply) => {
+            narrow_join(&apply.join).map(|join| Apply { join, guard: apply.guard.clone() }.into())
+        }
+        Operator::Aggregate(aggregate) => narrow_aggregate(aggregate, wanted).map(Operator::from),
+        Operator::Project(project) if project.kept().len() + project.computed().len() > wanted.len() => {
+            let computed = project.computed().iter().filter(|definition| wanted.contains(definition.column));
+            Some(Project::new(project.kept() & wanted, computed.cloned()).into())
+        }
+        Operator::Window(window) if window.calls.iter().any(|call| !wanted.contains(call.column)) => {
+            let calls = window.calls.iter().filter(|call| wanted.contains(call.column)).cloned().collect();
+            Some(Window { partition: window.partition.clone(), order: window.order.clone(), calls }.into())
+        }
+        Operator::Values(values) if values.columns.len() > wanted.len() => {
+            let cells = |row: &Vec<_>| {
+                row.iter()
+                    .zip(&values.columns)
+                    .filter(|(_, c)| wanted.contains(**c))
+                    .map(|(cell, _)| Clone::clone(cell))
+                    .collect()
+            };
+            let columns = values.columns.iter().copied().filter(|column| wanted.contains(*column)).collect();
+            Some(Values { columns, rows: values.rows.iter().map(cells).collect() }.into())
+        }
+        Operator::SetOp(set) if set.kind == SetKind::Union && set.all && set.columns.len() > wanted.len() => {
+            Some(with_positions(set, |column| wanted.contains(column)).into())
+        }
+        Operator::CteRef(reader) if reader.columns.len() > wanted.len() => {
+            let columns = reader.columns.iter().copied().filter(|(column, _)| wanted.contains(*column)).collect();
+            Some(CteRef { columns, ..reader.clone() }.into())
+        }
+        _ => None,
+    }
+}
+
+fn narrow_aggregate(aggregate: &Aggregate, wanted: &ColumnSet) -> Option<Aggregate> {
+    let mut results =
+        aggregate.calls.iter().map(|call| call.column).chain(aggregate.masks().iter().map(|mask| mask.column));
+    results.any(|column| !wanted.contains(column)).then(|| {
+        let mut narrowed = aggregate.clone();
+        narrowed.calls.retain(|call| wanted.contains(call.column));
+        narrowed.sets.iter_mut().for_each(|grouping| grouping.masks.retain(|mask| wanted.contains(mask.column)));
+        narrowed
+    })
+}

@@ -1,0 +1,191 @@
+//! The ways to run each operator: their own cost, and the order that they need of their inputs.
+
+use std::rc::Rc;
+
+use skep_plan::{Aggregate, ColumnSet, Cost, Method, Operator, Project, SetKind, Sort, SortKey, Window};
+use smallvec::{SmallVec, smallvec};
+
+use super::order::{Order, satisfies};
+use crate::egraph::{Class, Graph, Node};
+use crate::estimate::Estimate;
+use crate::{Size, Work};
+
+/// One physical operator, with what it requires of its inputs.
+pub(super) struct Alternative<'g> {
+    /// `None` for a sort that enforces an order.
+    pub(super) node: Option<&'g Node>,
+    pub(super) method: Method,
+    /// Its own cost, without its inputs'.
+    pub(super) cost: Cost,
+    pub(super) inputs: SmallVec<[Input; 2]>,
+}
+
+pub(super) struct Input {
+    pub(super) class: Class,
+    pub(super) order: Order,
+    /// How often it is evaluated.
+    pub(super) runs: f64,
+}
+
+/// Every way to produce a class in the `required` order, the cheapest operator first so that it sets the bound.
+pub(super) fn alternatives<'g>(g: &'g Graph, class: Class, required: &[SortKey]) -> Vec<Alternative<'g>> {
+    let (output, mut found) = (g.estimate(class), Vec::new());
+    for node in g.members(class) {
+        Implementer { g, node, required, output: &output, found: &mut found }.implement();
+    }
+    if !required.is_empty() {
+        let cost = g.query().cost_model.cost(&Work::Sort { input: output.size() });
+        found.push(Alternative {
+            node: None,
+            method: Method::Sort,
+            cost,
+            inputs: smallvec![Input { class, order: Order::new(), runs: 1.0 }],
+        });
+    }
+    found.sort_by_key(|alternative| alternative.cost);
+    found
+}
+
+/// Finds the alternatives of one node.
+pub(super) struct Implementer<'a, 'g> {
+    pub(super) g: &'g Graph,
+    pub(super) node: &'g Node,
+    pub(super) required: &'a [SortKey],
+    pub(super) output: &'a Estimate,
+    found: &'a mut Vec<Alternative<'g>>,
+}
+
+impl<'g> Implementer<'_, 'g> {
+    fn implement(&mut self) {
+        let (output, any_order) = (self.output.size(), self.required.is_empty());
+        let evaluate = |rows| Work::Evaluate { rows, per_row: self.per_row() };
+        match self.node.operator() {
+            Operator::Filter(_) => self.offer(Method::Direct, evaluate(self.input(0).rows), &[self.required]),
+            Operator::Project(project) => self.project(project),
+            Operator::Join(join) => self.join(join),
+            Operator::Apply(_) => self.apply(),
+            Operator::Aggregate(aggregate) => self.aggregate(aggregate),
+            Operator::Sort(sort) => self.sort(sort),
+            Operator::With(_) => {
+                self.offer(Method::Direct, Work::Materialize { rows: self.input(0).size() }, &[&[], self.required])
+            }
+            _ if !any_order => {}
+            Operator::Scan(_) => self.offer(Method::Direct, Work::Scan { output }, &[]),
+            Operator::Values(_) => self.offer(Method::Direct, evaluate(1.0), &[]),
+            Operator::Window(window) => self.window(window),
+            Operator::SetOp(set) if set.kind != SetKind::Union || !set.all => {
+                let rows = self.node.inputs().map(|input| self.g.estimate(input).rows).sum();
+                self.offer(
+                    Method::Direct,
+                    Work::HashAggregate { input: Size::new(rows, output.width), output, per_row: 0.0 },
+                    &[],
+                );
+            }
+            _ => self.offer(Method::Direct, Work::Copy { rows: output }, &[]),
+        }
+    }
+
+    /// Offers a method that needs these orders of its first inputs, and none of the rest.
+    pub(super) fn offer(&mut self, method: Method, work: Work, orders: &[&[SortKey]]) {
+        let order = |position: usize| orders.get(position).map_or_else(Order::new, |order| Order::from_slice(order));
+        let inputs =
+            self.node.inputs().enumerate().map(|(position, class)| Input { class, order: order(position), runs: 1.0 });
+        let cost = self.g.query().cost_model.cost(&work);
+        self.found.push(Alternative { node: Some(self.node), method, cost, inputs: inputs.collect() });
+    }
+
+    pub(super) fn input(&self, position: usize) -> Rc<Estimate> {
+        self.g.estimate(self.node.input(position))
+    }
+
+    /// Whether rows that are sorted on `provided` are in the required order.
+    pub(super) fn satisfied_by(&self, provided: &[SortKey]) -> bool {
+        satisfies(self.g.facts(self.node.class()), provided, self.required)
+    }
+
+    fn per_row(&self) -> f64 {
+        let mut cost = 0.0;
+        self.node.operator().for_each_expr(|expr| cost += expr.cost());
+        cost
+    }
+
+    /// The required order in the first input's columns, if `source` finds each key there.
+    fn required_of_input(&self, source: impl Fn(skep_plan::ColumnId) -> Option<skep_plan::ColumnId>) -> Option<Order> {
+        let columns = self.g.columns(self.node.input(0));
+        self.required
+            .iter()
+            .map(|key| source(key.column).filter(|column| columns.contains(*column)).map(|column| key.on(column)))
+            .collect()
+    }
+
+    fn project(&mut self, project: &Project) {
+        if let Some(order) =
+            self.required_of_input(|column| project.definition(column).map_or(Some(column), |expr| expr.as_column()))
+        {
+            self.offer(Method::Direct, Work::Evaluate { rows: self.output.rows, per_row: self.per_row() }, &[&order]);
+        }
+    }
+
+    fn apply(&mut self) {
+        let Some(order) = self.required_of_input(Some) else { return };
+        let outer = self.input(0).size();
+        self.offer(Method::Direct, Work::Apply { outer, output: self.output.size() }, &[&order]);
+        if let Some(subquery) = self.found.last_mut().and_then(|offered| offered.inputs.last_mut()) {
+            subquery.runs = outer.rows.max(1.0);
+        }
+    }
+
+    fn aggregate(&mut self, aggregate: &Aggregate) {
+        let groupings = aggregate.sets.as_ref().map_or(1.0, |grouping| grouping.sets.len() as f64);
+        let read = self.input(0).size_of(&self.node.operator().read_columns());
+        let (input, output) = (Size::new(read.rows * groupings, read.width), self.output.size());
+        // DISTINCT looks each row up in a table of its own.
+        let per_row =
+            self.per_row() + aggregate.calls.iter().map(|call| if call.distinct { 30.0 } else { 2.0 }).sum::<f64>();
+        let (hashed, streamed) =
+            (Work::HashAggregate { input, output, per_row }, Work::StreamAggregate { input, output, per_row });
+        if self.required.is_empty() {
+            self.offer(Method::HashAggregate, if aggregate.is_global() { streamed } else { hashed }, &[]);
+        }
+        if let Some(order) = self.streaming_order(aggregate) {
+            self.offer(Method::StreamAggregate(order.to_vec()), streamed, &[&order]);
+        }
+    }
+
+    /// An order of the input that brings each group together and leaves the groups in the required order.
+    fn streaming_order(&self, aggregate: &Aggregate) -> Option<Order> {
+        (self.g.engine().operators().stream_aggregate && aggregate.sets.is_none() && !aggregate.is_global())
+            .then_some(())?;
+        let mut order = self.required_of_input(|column| aggregate.key(column)?.as_column())?;
+        let keys: ColumnSet = aggregate.keys.iter().map(|key| key.expr.as_column()).collect::<Option<_>>()?;
+        keys.is_subset(self.g.columns(self.node.input(0))).then_some(())?;
+        let rest = &keys - &order.iter().map(|key| key.column).collect();
+        order.extend(rest.iter().map(SortKey::ascending));
+        Some(order)
+    }
+
+    fn window(&mut self, window: &Window) {
+        let order: Vec<_> =
+            window.partition.iter().map(SortKey::ascending).chain(window.order.iter().copied()).collect();
+        let work =
+            Work::Window { input: self.input(0).size(), per_row: self.per_row() + 10.0 * window.calls.len() as f64 };
+        self.offer(Method::Window(order.clone()), work, &[&order]);
+    }
+
+    fn sort(&mut self, sort: &Sort) {
+        if !self.satisfied_by(&sort.keys) {
+            return;
+        }
+        let input = self.input(0).size();
+        self.offer(Method::Limit, Work::Copy { rows: self.output.size() }, &[&sort.keys]);
+        if sort.keys.is_empty() {
+            return;
+        }
+        match sort.fetch.filter(|_| self.g.engine().operators().top_n) {
+            Some(fetch) => {
+                self.offer(Method::TopN, Work::TopN { input, held: fetch.saturating_add(sort.offset) as f64 }, &[])
+            }
+            None => self.offer(Method::Sort, Work::Sort { input }, &[]),
+        }
+    }
+}
