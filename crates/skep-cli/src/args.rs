@@ -1,0 +1,104 @@
+//! The commands and their flags. The doc comments here are the text of `--help`.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use skep::Engine;
+
+/// A cost-based SQL optimizer: SQL in, the cheapest plan out
+#[derive(Parser)]
+#[command(name = "skep", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Find the cheapest plan for each query
+    #[command(after_help = "Exit status: 0; 1 if any input was refused; 2 for a wrong call.")]
+    Optimize(OptimizeArgs),
+    /// List the rewrite rules
+    Rules(RulesArgs),
+}
+
+#[derive(Args)]
+pub struct OptimizeArgs {
+    /// Files of queries separated by `;`, where `-` is standard input
+    #[arg(value_name = "FILE", default_value = "-")]
+    pub files: Vec<PathBuf>,
+
+    /// DDL that declares the tables and views; may be repeated
+    #[arg(long, value_name = "FILE", required = true)]
+    pub catalog: Vec<PathBuf>,
+
+    /// Statistics, as JSON; without them every table gets default figures
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
+
+    /// Row counts known from a run, as JSON, which replace the estimates
+    #[arg(long, value_name = "FILE")]
+    pub observed: Option<PathBuf>,
+
+    /// The engine whose SQL is read and written
+    #[arg(long, default_value = "duckdb", value_parser = engine_parser())]
+    pub engine: Engine,
+
+    /// What to print for each query
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: Format,
+
+    /// Switch these rules off
+    #[arg(long, value_name = "RULE,...", value_delimiter = ',')]
+    pub disable: Vec<String>,
+
+    /// Use no rules but these
+    #[arg(long, value_name = "RULE,...", value_delimiter = ',')]
+    pub only: Option<Vec<String>>,
+
+    /// Cost plans by another model than the engine's
+    #[arg(long, value_enum, value_name = "MODEL")]
+    pub cost: Option<CostModel>,
+
+    /// Print each step of the optimizer on standard error; RUST_LOG filters them
+    #[arg(long)]
+    pub trace: bool,
+}
+
+#[derive(Args)]
+pub struct RulesArgs {
+    /// How to print the list
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: ListFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// The physical plan, with rows and cost
+    Text,
+    /// The rewritten query
+    Sql,
+    /// One line with the SQL, the plan, the rules that fired and timings
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ListFormat {
+    /// A table
+    Text,
+    /// One line a rule
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum CostModel {
+    /// The sum of the joins' output rows, and nothing else
+    Rows,
+}
+
+fn engine_parser() -> impl TypedValueParser<Value = Engine> {
+    static PRESETS: [Engine; Engine::PRESETS.len()] = Engine::PRESETS;
+    PossibleValuesParser::new(PRESETS.iter().map(Engine::name))
+        .try_map(|name| PRESETS.iter().find(|engine| engine.name() == name).cloned().ok_or("unknown engine"))
+}

@@ -1,0 +1,78 @@
+//! Errors as the user sees them: a message, and the line of their text that it is about.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use serde::Serialize;
+use skep::StatisticsError;
+use skep::sql::{self, Statement};
+
+use crate::source::Source;
+
+/// Why some input was refused. It serializes as the body of a JSON `error` record.
+#[derive(Serialize)]
+pub struct Diagnostic {
+    message: String,
+    #[serde(flatten)]
+    place: Option<Place>,
+}
+
+#[derive(Serialize)]
+struct Place {
+    file: String,
+    line: usize,
+    column: usize,
+    /// The text of the line.
+    #[serde(skip)]
+    excerpt: String,
+    /// The bytes of the excerpt to underline.
+    #[serde(skip)]
+    marked: Range<usize>,
+}
+
+impl Diagnostic {
+    /// An error that has no place in a file.
+    pub fn new(message: impl Display) -> Diagnostic {
+        Diagnostic { message: message.to_string(), place: None }
+    }
+
+    pub fn in_sql(source: &Source, error: &sql::Error) -> Diagnostic {
+        Diagnostic::new(error.message()).at(source, error.line(), error.column(), error.span())
+    }
+
+    pub fn in_statistics(source: &Source, error: &StatisticsError) -> Diagnostic {
+        let offset = source.offset(error.line, error.column);
+        Diagnostic::new(&error.message).at(source, error.line, error.column, offset..offset)
+    }
+
+    /// An error about a statement as a whole.
+    pub fn in_statement(source: &Source, statement: &Statement, message: impl Display) -> Diagnostic {
+        Diagnostic::new(message).at(source, statement.line(), statement.column(), statement.span())
+    }
+
+    /// Keeps only the line on which `span` starts, so that many errors in a long script stay cheap.
+    fn at(self, source: &Source, line: usize, column: usize, span: Range<usize>) -> Diagnostic {
+        let text = &source.text;
+        let from = text.floor_char_boundary(span.start);
+        let start = text[..from].rfind('\n').map_or(0, |newline| newline + 1);
+        let excerpt = text[start..].lines().next().unwrap_or_default();
+        let within = |offset: usize| excerpt.floor_char_boundary(offset - start);
+        let marked = within(from)..within(span.end.max(from));
+        let place = Place { file: source.name.clone(), line, column, excerpt: excerpt.to_owned(), marked };
+        Diagnostic { place: Some(place), ..self }
+    }
+
+    /// Prints it on standard error, in colour if that is a terminal.
+    pub fn report(&self) {
+        let snippet = self.place.as_ref().map(|place| {
+            let mark = AnnotationKind::Primary.span(place.marked.clone());
+            Snippet::source(&place.excerpt).path(&place.file).line_start(place.line).annotation(mark)
+        });
+        let group = Group::with_title(Level::ERROR.primary_title(&self.message)).elements(snippet);
+        let text = Renderer::styled().render(&[group]);
+        // If standard error is closed, there is nowhere to say so.
+        let _ = writeln!(anstream::stderr(), "{text}");
+    }
+}

@@ -1,0 +1,83 @@
+//! The records of `--format json`.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use serde::Serialize;
+use skep::{Operator, PhysicalNode, Stop};
+
+use crate::diagnostic::Diagnostic;
+use crate::optimize::{Micros, Optimized};
+
+#[derive(Serialize)]
+pub struct PlanRecord<'a> {
+    sql: &'a str,
+    plan: Node<'a>,
+    written_cost: f64,
+    rules: BTreeMap<&'a str, u32>,
+    stop: &'static str,
+    micros: Micros,
+}
+
+#[derive(Serialize)]
+pub struct ErrorRecord<'a> {
+    pub error: &'a Diagnostic,
+}
+
+#[derive(Serialize)]
+pub struct RuleRecord<'a> {
+    pub name: &'a str,
+    pub kind: String,
+    pub summary: &'a str,
+}
+
+#[derive(Serialize)]
+struct Node<'a> {
+    op: &'static str,
+    #[serde(flatten)]
+    scan: Option<ScannedTable<'a>>,
+    rows: f64,
+    cost: f64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    inputs: Vec<Node<'a>>,
+}
+
+#[derive(Serialize)]
+struct ScannedTable<'a> {
+    table: String,
+    alias: &'a str,
+}
+
+impl<'a> PlanRecord<'a> {
+    pub fn new(optimized: &'a Optimized) -> PlanRecord<'a> {
+        let report = &optimized.plan.report;
+        PlanRecord {
+            sql: &optimized.printed,
+            plan: Node::new(&optimized.plan.root),
+            written_cost: report.written_cost.get(),
+            rules: report.firings.iter().map(|(rule, firings)| (&**rule, *firings)).collect(),
+            stop: if report.stop == Stop::Saturated { "saturated" } else { "budget" },
+            micros: optimized.micros,
+        }
+    }
+}
+
+impl<'a> Node<'a> {
+    fn new(node: &'a PhysicalNode) -> Node<'a> {
+        let scan = match &node.operator {
+            Operator::Scan(scan) => {
+                let path: Vec<&str> = scan.source.table.path().map(|name| &**name).collect();
+                Some(ScannedTable { table: path.join("."), alias: &scan.source.alias })
+            }
+            _ => None,
+        };
+        let inputs = node.inputs.iter().map(Node::new).collect();
+        Node { op: node.op_name(), scan, rows: node.rows.get(), cost: node.cost.get(), inputs }
+    }
+}
+
+/// Writes one record on a line of its own.
+pub fn write_line(out: &mut impl Write, record: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, record)?;
+    writeln!(out)
+}

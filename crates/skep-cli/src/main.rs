@@ -1,0 +1,63 @@
+//! The `skep` command: files and flags in, plans out. `docs/cli.md` describes it.
+
+mod args;
+mod diagnostic;
+mod json;
+mod optimize;
+mod output;
+mod rules;
+mod source;
+mod trace;
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+use std::thread;
+
+use clap::Parser;
+
+use crate::args::{Cli, Command};
+use crate::diagnostic::Diagnostic;
+
+/// Planning makes many small, short-lived allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Dropping and serializing a deep plan recurse. Only the pages that are touched take memory.
+const STACK_BYTES: usize = 256 << 20;
+
+/// How a run ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Success = 0,
+    Refused = 1,
+    WrongCall = 2,
+}
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let worker = thread::Builder::new().name("skep".into()).stack_size(STACK_BYTES).spawn(|| match command {
+        Command::Optimize(args) => optimize::run(&args),
+        Command::Rules(args) => rules::run(&args),
+    });
+    let status = match worker {
+        Ok(worker) => worker.join().unwrap_or(Status::Refused),
+        Err(error) => {
+            Diagnostic::new(format!("cannot start a thread: {error}")).report();
+            Status::Refused
+        }
+    };
+    ExitCode::from(status as u8)
+}
+
+impl Status {
+    /// The status once the results are written. A reader that has seen enough, such as `head`, is no error.
+    fn after_writing(self, written: io::Result<()>) -> Status {
+        match written {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Diagnostic::new(format!("cannot write the results: {error}")).report();
+                Status::Refused
+            }
+            _ => self,
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! `skep optimize`: takes each query from its text to its printed plan.
+
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use serde::Serialize;
+use skep::sql::{self, Statement};
+use skep::{Catalog, JoinRows, Optimizer, PhysicalPlan, Statistics};
+
+use crate::args::{CostModel, Format, OptimizeArgs};
+use crate::diagnostic::Diagnostic;
+use crate::output::Output;
+use crate::source::{Source, is_stdin};
+use crate::{Status, trace};
+
+/// The result of one query.
+pub struct Optimized {
+    pub plan: PhysicalPlan,
+    /// The plan as text for the text format, and as SQL for the others.
+    pub printed: String,
+    pub micros: Micros,
+}
+
+/// How long each step of one query took.
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Micros {
+    parse: u128,
+    bind: u128,
+    optimize: u128,
+    print: u128,
+}
+
+/// All that the queries of one run share.
+struct Planner<'a> {
+    args: &'a OptimizeArgs,
+    optimizer: Optimizer,
+    catalog: Catalog,
+    statistics: Statistics,
+}
+
+pub fn run(args: &OptimizeArgs) -> Status {
+    let optimizer = match check_stdin(args).and_then(|()| configure(args).map_err(Diagnostic::new)) {
+        Ok(optimizer) => optimizer,
+        Err(error) => {
+            error.report();
+            return Status::WrongCall;
+        }
+    };
+    if args.trace {
+        trace::install();
+    }
+    let mut output = Output::new(args.format);
+    let written = match Planner::load(args, optimizer) {
+        Ok(planner) => planner.plan_files(&mut output),
+        Err(error) => output.refuse(&error),
+    };
+    output.status().after_writing(written.and_then(|()| output.flush()))
+}
+
+/// A second reader of standard input would find it empty, and succeed without a word.
+fn check_stdin(args: &OptimizeArgs) -> Result<(), Diagnostic> {
+    let paths = args.files.iter().chain(&args.catalog).chain(&args.stats).chain(&args.observed);
+    if paths.filter(|path| is_stdin(path)).count() > 1 {
+        return Err(Diagnostic::new("standard input can be read only once; name a file for the other inputs"));
+    }
+    Ok(())
+}
+
+fn configure(args: &OptimizeArgs) -> Result<Optimizer, skep::Error> {
+    let mut optimizer = Optimizer::new();
+    if let Some(rules) = &args.only {
+        optimizer = optimizer.only(rules)?;
+    }
+    optimizer = optimizer.disable(&args.disable)?;
+    Ok(match args.cost {
+        Some(CostModel::Rows) => optimizer.with_cost_model(JoinRows),
+        None => optimizer,
+    })
+}
+
+impl<'a> Planner<'a> {
+    fn load(args: &'a OptimizeArgs, optimizer: Optimizer) -> Result<Planner<'a>, Diagnostic> {
+        let (mut catalog, mut statistics) = (Catalog::new(), Statistics::new());
+        for path in &args.catalog {
+            let source = Source::read(path)?;
+            sql::extend_catalog(&mut catalog, &source.text).map_err(|error| Diagnostic::in_sql(&source, &error))?;
+        }
+        if let Some(path) = &args.stats {
+            let source = Source::read(path)?;
+            statistics =
+                Statistics::from_json(&source.text).map_err(|error| Diagnostic::in_statistics(&source, &error))?;
+        }
+        if let Some(path) = &args.observed {
+            let source = Source::read(path)?;
+            statistics.add_observed_json(&source.text).map_err(|error| Diagnostic::in_statistics(&source, &error))?;
+        }
+        Ok(Planner { args, optimizer, catalog, statistics })
+    }
+
+    fn plan_files(&self, output: &mut Output) -> io::Result<()> {
+        self.args.files.iter().try_for_each(|path| match Source::read(path) {
+            Ok(source) => self.plan_script(&source, output),
+            Err(error) => output.refuse(&error),
+        })
+    }
+
+    fn plan_script(&self, source: &Source, output: &mut Output) -> io::Result<()> {
+        let statements: Vec<Statement> = sql::statements(&source.text).collect();
+        let is_one_of_many = statements.len() > 1 || self.args.files.len() > 1;
+        for statement in &statements {
+            let origin = format_args!("{}:{}", source.name, statement.line());
+            tracing::info!(target: "skep::cli", at = %origin, "query");
+            match self.plan_in_isolation(source, statement) {
+                Ok(optimized) => output.plan(&optimized, is_one_of_many.then_some(origin))?,
+                Err(error) => output.refuse_query(&error, statement.text())?,
+            }
+            if self.args.trace {
+                // Each result then follows its own trace.
+                output.flush()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Even a bug that one query meets does not stop the ones after it. They share nothing that planning changes.
+    fn plan_in_isolation(&self, source: &Source, statement: &Statement) -> Result<Optimized, Diagnostic> {
+        catch_unwind(AssertUnwindSafe(|| self.plan(source, statement))).unwrap_or_else(|_| {
+            Err(Diagnostic::in_statement(source, statement, "internal error: this query has met a bug in skep"))
+        })
+    }
+
+    fn plan(&self, source: &Source, statement: &Statement) -> Result<Optimized, Diagnostic> {
+        let located = |error| Diagnostic::in_sql(source, &error);
+        let mut micros = Micros::default();
+        let query = timed(&mut micros.parse, || statement.parse(&self.args.engine)).map_err(located)?;
+        let bound = timed(&mut micros.bind, || query.bind(&self.catalog)).map_err(located)?;
+        let plan = timed(&mut micros.optimize, || self.optimizer.optimize(&bound, &self.statistics))
+            .map_err(|error| Diagnostic::in_statement(source, statement, error))?;
+        let printed = timed(&mut micros.print, || match self.args.format {
+            Format::Text => Ok(plan.to_string()),
+            Format::Sql | Format::Json => sql::to_sql(&plan),
+        })
+        .map_err(|error| Diagnostic::in_statement(source, statement, error))?;
+        Ok(Optimized { plan, printed, micros })
+    }
+}
+
+fn timed<T>(micros: &mut u128, step: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = step();
+    *micros = start.elapsed().as_micros();
+    result
+}

@@ -1,0 +1,194 @@
+//! The `skep` binary, as a user calls it.
+
+use std::fs::{self, File};
+use std::io;
+use std::process::{Command, Output};
+
+use rstest::rstest;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const JOIN: &str = "SELECT a1, b1 FROM ta AS small JOIN tb ON a0 = b0";
+
+/// A folder with a catalog of two tables and their statistics.
+struct Folder(TempDir);
+
+struct Run {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Folder {
+    fn new() -> Folder {
+        Folder(TempDir::new().unwrap())
+            .with("schema.sql", "CREATE TABLE ta (a0 INT, a1 INT); CREATE TABLE tb (b0 INT, b1 INT);")
+            .with("stats.json", r#"{"version": 1, "tables": {"ta": {"rows": 100}, "tb": {"rows": 50000}}}"#)
+    }
+
+    fn with(self, name: &str, text: &str) -> Folder {
+        fs::write(self.0.path().join(name), text).unwrap();
+        self
+    }
+
+    fn command(&self, args: &str, stdin: &str) -> Command {
+        let input = self.0.path().join("stdin");
+        fs::write(&input, stdin).unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_skep"));
+        command.args(args.split_whitespace()).current_dir(self.0.path()).stdin(File::open(input).unwrap());
+        command.env_remove("RUST_LOG").env("NO_COLOR", "1");
+        command
+    }
+
+    fn optimize(&self, flags: &str, stdin: &str) -> Run {
+        run(&mut self.command(&format!("optimize --catalog schema.sql {flags}"), stdin))
+    }
+}
+
+fn run(command: &mut Command) -> Run {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Run { status: status.code().unwrap(), stdout, stderr }
+}
+
+impl Run {
+    fn records(&self) -> Vec<Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// The one record of a JSON run.
+    fn record(&self) -> Value {
+        let [record] = self.records().try_into().unwrap_or_else(|_| panic!("{}{}", self.stdout, self.stderr));
+        record
+    }
+}
+
+fn topmost_join(record: &Value) -> &Value {
+    let mut chain = std::iter::successors(Some(&record["plan"]), |node| node["inputs"].get(0));
+    chain.find(|node| node["op"].as_str().unwrap().ends_with("Join")).unwrap()
+}
+
+#[test]
+fn a_text_plan_is_the_default() {
+    let run = Folder::new().optimize("--stats stats.json", JOIN);
+    assert_eq!((run.status, &*run.stderr), (0, ""));
+    assert!(run.stdout.contains("HashJoin") && run.stdout.contains("rows=50,000"), "{}", run.stdout);
+}
+
+#[test]
+fn a_json_record_describes_the_plan() {
+    let record = Folder::new().optimize("--stats stats.json --format json", JOIN).record();
+    let build = &topmost_join(&record)["inputs"][1];
+    assert_eq!([&build["op"], &build["table"], &build["alias"]], ["Scan", "ta", "small"]);
+    assert_eq!(build["rows"], 100.0);
+    assert!(record["plan"]["cost"].as_f64().unwrap() < record["written_cost"].as_f64().unwrap());
+    assert!(record["sql"].as_str().unwrap().starts_with("SELECT"));
+    assert!(record["rules"]["JoinCommute"].is_u64());
+    assert_eq!(record["stop"], "saturated");
+    assert!(["parse", "bind", "optimize", "print"].iter().all(|step| record["micros"][step].is_u64()));
+}
+
+#[rstest]
+#[case("--disable JoinCommute,ProjectMerge", "tb")]
+#[case("--only ProjectMerge", "tb")]
+#[case("--only ProjectMerge,JoinCommute", "ta")]
+#[case("--only JoinCommute --disable JoinCommute", "tb")]
+fn flags_choose_the_rules(#[case] flags: &str, #[case] builds: &str) {
+    let record = Folder::new().optimize(&format!("--stats stats.json --format json {flags}"), JOIN).record();
+    assert_eq!(topmost_join(&record)["inputs"][1]["table"], builds);
+}
+
+#[test]
+fn observed_rows_are_the_cost_in_the_rows_model() {
+    let observed = r#"{"version": 1, "observed": [{"relations": ["small", "tb"], "rows": 77}]}"#;
+    let run = Folder::new().with("run.json", observed).optimize("--observed run.json --cost rows --format json", JOIN);
+    assert_eq!(run.record()["plan"]["cost"], 77.0);
+}
+
+#[test]
+fn a_refused_query_is_shown_and_the_rest_go_on() {
+    let run = Folder::new().optimize("--format json", "SELECT a0 FROM ta;\nSELECT 'é', b11 FROM tb;\nSELECT 1");
+    let message = "unknown column `b11`; did you mean `b1`?";
+    let records = run.records();
+    assert_eq!(run.status, 1);
+    assert_eq!(records.iter().map(|record| record["sql"].is_string()).collect::<Vec<_>>(), [true, false, true]);
+    assert_eq!(records[1], json!({"error": {"message": message, "file": "<stdin>", "line": 2, "column": 13}}));
+    let shown = " --> <stdin>:2:13\n  |\n2 | SELECT 'é', b11 FROM tb;\n  |             ^^^\n";
+    assert_eq!(run.stderr, format!("error: {message}\n{shown}"));
+}
+
+#[test]
+fn rewritten_sql_keeps_a_refused_query() {
+    let folder = Folder::new();
+    let run = folder.optimize("--format sql", &format!("{JOIN}; select  nope\n from ta -- why\n; {JOIN}"));
+    assert_eq!(run.status, 1);
+    assert!(run.stdout.contains(";\n\nselect  nope\n from ta;\n\nSELECT"), "{}", run.stdout);
+    assert_eq!(folder.optimize("--format json", &run.stdout).records().len(), 3);
+}
+
+#[test]
+fn files_are_read_in_order_past_a_missing_one() {
+    let folder =
+        Folder::new().with("views.sql", "CREATE VIEW v AS SELECT a0 FROM ta").with("q.sql", "\nSELECT * FROM v");
+    let run = folder.optimize("q.sql missing.sql - --catalog views.sql", JOIN);
+    let headings: Vec<&str> = run.stdout.lines().filter(|line| line.starts_with("-- ")).collect();
+    assert_eq!((run.status, &headings[..]), (1, &["-- q.sql:2", "-- <stdin>:1"][..]));
+    assert!(run.stderr.starts_with("error: cannot read missing.sql"), "{}", run.stderr);
+}
+
+#[rstest]
+#[case("--catalog", "CREATE TABLE t (\n  x INT, PRIMARY KEY (y))", "broken:2:")]
+#[case("--stats", "{\"version\": 1,\n \"tables\": [}", "broken:2:")]
+#[case("--stats", "{\"version\": 2}", "version")]
+#[case("--observed", "", "broken:1:")]
+fn a_broken_file_stops_the_run(#[case] flag: &str, #[case] text: &str, #[case] shown: &str) {
+    let run = Folder::new().with("broken", text).optimize(&format!("{flag} broken"), JOIN);
+    assert_eq!((run.status, &*run.stdout), (1, ""));
+    assert!(run.stderr.contains(shown), "{}", run.stderr);
+}
+
+#[rstest]
+#[case("optimize", "--catalog")]
+#[case("optimize --catalog schema.sql --engine oracle", "duckdb")]
+#[case("optimize --catalog schema.sql --disable JoinComute", "JoinCommute")]
+#[case("optimize --catalog -", "only once")]
+#[case("rules --format sql", "json")]
+fn a_wrong_call_exits_with_2(#[case] args: &str, #[case] hint: &str) {
+    let run = run(&mut Folder::new().command(args, JOIN));
+    assert_eq!((run.status, &*run.stdout), (2, ""));
+    assert!(run.stderr.contains(hint), "{}", run.stderr);
+}
+
+#[test]
+fn rules_are_listed() {
+    let folder = Folder::new();
+    let records = run(&mut folder.command("rules --format json", "")).records();
+    let commute = records.iter().find(|record| record["name"] == "JoinCommute").unwrap();
+    assert_eq!(commute["kind"], "explore");
+    let table = run(&mut folder.command("rules", "")).stdout;
+    assert_eq!(table.lines().count(), records.len());
+    assert!(table.contains(commute["summary"].as_str().unwrap()));
+}
+
+#[test]
+fn the_trace_is_asked_for_and_filtered() {
+    let folder = Folder::new();
+    let traced = |flags: &str, filter: &str| {
+        run(folder.command(&format!("optimize --catalog schema.sql {flags}"), JOIN).env("RUST_LOG", filter))
+    };
+    let (silent, whole, filtered) =
+        (traced("", "trace"), traced("--trace", ""), traced("--trace", "skep::rules=debug"));
+    assert_eq!((&*silent.stderr, &silent.stdout), ("", &whole.stdout));
+    assert!(whole.stderr.contains("skep::egraph") && !filtered.stderr.contains("skep::egraph"));
+    assert!(filtered.stderr.contains("JoinCommute"), "{}", filtered.stderr);
+}
+
+#[rstest]
+#[case("rules")]
+#[case("optimize --catalog schema.sql --format json")]
+fn a_closed_pipe_is_no_error(#[case] args: &str) {
+    let (reader, writer) = io::pipe().unwrap();
+    drop(reader);
+    let run = run(Folder::new().command(args, &format!("{JOIN};").repeat(200)).stdout(writer));
+    assert_eq!((run.status, &*run.stderr), (0, ""));
+}
