@@ -21,7 +21,8 @@ impl Source {
             (path.display().to_string(), fs::read_to_string(path))
         };
         match text {
-            Ok(text) => Ok(Source { name, text }),
+            // A byte-order mark would count as a column of the first line.
+            Ok(text) => Ok(Source { name, text: text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text) }),
             Err(error) => Err(Diagnostic::new(format!("cannot read {name}: {error}"))),
         }
     }

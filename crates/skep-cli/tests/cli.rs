@@ -141,6 +141,7 @@ fn files_are_read_in_order_past_a_missing_one() {
 #[case("--stats", "{\"version\": 1,\n \"tables\": [}", "broken:2:")]
 #[case("--stats", "{\"version\": 2}", "version")]
 #[case("--observed", "", "broken:1:")]
+#[case("--catalog", "\u{feff}nonsense", "broken:1:1\n")]
 fn a_broken_file_stops_the_run(#[case] flag: &str, #[case] text: &str, #[case] shown: &str) {
     let run = Folder::new().with("broken", text).optimize(&format!("{flag} broken"), JOIN);
     assert_eq!((run.status, &*run.stdout), (1, ""));
