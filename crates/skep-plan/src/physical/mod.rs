@@ -71,6 +71,7 @@ pub enum Method {
     /// A filter, projection and `Apply` keep the order of their first input, and a `With` that of its body.
     Direct,
     /// Builds a hash table on the right input and probes it with the left. It promises no order.
+    /// A mark join whose test is an equality may have no keys: it hashes the test, and keeps track of NULLs on the side.
     HashJoin(Vec<JoinKey>),
     /// Merges inputs that are each sorted on their side of the keys, which are bare columns, ascending with NULLs last.
     /// It keeps the left input's order unless it preserves the right side.
@@ -82,6 +83,7 @@ pub enum Method {
     /// Groups an input that is sorted on these keys, which cover the grouping keys, and keeps that order.
     StreamAggregate(Vec<SortKey>),
     /// Computes window functions over an input that is sorted on these keys: the partition, then the window's order.
+    /// It promises no order.
     Window(Vec<SortKey>),
     /// Sorts the whole input. Its operator is a `Sort`, with or without a limit.
     Sort,
