@@ -1,10 +1,12 @@
 //! Checks that the optimizer keeps a query's answer.
 //!
 //! The [`Interpreter`] runs logical and physical plans on a small [`Database`], and an [`Answer`] says whether two of
-//! them agree. It is naive on purpose, and shares no logic with the optimizer.
+//! them agree. It is naive on purpose, and shares no logic with the optimizer. The [`golden`] files put each
+//! approved plan through it.
 
 mod answer;
 mod database;
+pub mod golden;
 mod interpreter;
 
 pub use answer::{Answer, Mismatch};

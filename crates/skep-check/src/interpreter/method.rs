@@ -1,7 +1,7 @@
 //! The contract of each physical method. A method never changes which rows an operator gives, so the interpreter runs
 //! them all alike; it checks that each gets what it needs, and takes away any order that it does not promise.
 
-use skep_plan::{Comparison, Definition, Expr, Join, JoinKey, Method, Operator, PhysicalNode, Side, SortKey};
+use skep_plan::{Comparison, Definition, Expr, Join, JoinKey, Method, Operator, PhysicalNode, ScalarOp, Side, SortKey};
 
 use super::order::{groups, is_sorted, same};
 use super::{Bindings, Interpreter, Result, Row, RunError};
@@ -24,7 +24,9 @@ pub(super) fn check(node: &PhysicalNode) -> Result<()> {
 }
 
 fn check_keys(node: &PhysicalNode, join: &Join, keys: &[JoinKey]) -> Result<()> {
-    require(node, !keys.is_empty(), "it has no key")?;
+    let is_equality = |test: &Expr| matches!(test.op(), ScalarOp::Compare(Comparison::Eq | Comparison::NotDistinct));
+    let hashes_its_test = matches!(node.method, Method::HashJoin(_)) && join.kind.test().is_some_and(is_equality);
+    require(node, !keys.is_empty() || hashes_its_test, "it has no key")?;
     keys.iter().try_for_each(|key| {
         let comparison = if key.null_safe { Comparison::NotDistinct } else { Comparison::Eq };
         let equality = Expr::compare(comparison, key.left.clone(), key.right.clone());
@@ -38,7 +40,7 @@ pub(super) fn promises_order(node: &PhysicalNode) -> bool {
     match (&node.operator, &node.method) {
         (Operator::Filter(_) | Operator::Project(_) | Operator::Apply(_) | Operator::With(_), _) => true,
         (Operator::Join(join), Method::MergeJoin(_)) => !join.kind.preserves(Side::Right),
-        (_, Method::StreamAggregate(_) | Method::Window(_) | Method::Sort | Method::TopN | Method::Limit) => true,
+        (_, Method::StreamAggregate(_) | Method::Sort | Method::TopN | Method::Limit) => true,
         _ => false,
     }
 }

@@ -1,0 +1,66 @@
+//! Optimizing a case, running its plans, and checking what it claims of the rules.
+
+use skep::{PhysicalPlan, Plan};
+
+use super::{Case, Expectation, Result, SectionKind};
+use crate::{Answer, RunError};
+
+impl Case {
+    /// Checks all but the text of the plans, and gives the sections that the file should have for those.
+    pub fn run(&self) -> Result<Vec<(SectionKind, String)>> {
+        let optimizer = self.options.optimizer().map_err(|error| self.place.error(error))?;
+        let bound = skep::sql::plan(&self.query.text, &self.catalog, self.options.engine.clone());
+        let plans = bound.map_err(|error| error.to_string()).and_then(|plan| {
+            let best = optimizer.optimize(&plan, &self.statistics).map_err(|error| error.to_string())?;
+            Ok((plan, best))
+        });
+        let (plan, best) = match (plans, self.expects_error) {
+            (Ok(plans), false) => plans,
+            (Err(message), true) => return Ok(vec![(SectionKind::Error, message.trim_end().to_owned())]),
+            (Ok(_), true) => return Err(self.query.place.error("the query should be refused, but is not")),
+            (Err(message), false) => return Err(self.query.place.error(message)),
+        };
+        let outcome =
+            self.compare_answers(&plan, &best).map_err(|error| self.place.error(format!("{error}\n{best}")))?;
+        for (place, expectation, rule) in &self.options.expectations {
+            self.check_rule(*expectation, rule, &plan, &best).map_err(|it| place.error(format!("{it}\n{best}")))?;
+        }
+        Ok(vec![(SectionKind::Before, format!("{plan}\n{outcome}")), (SectionKind::After, best.to_string())])
+    }
+
+    /// Gives a line that shows a reviewer whether the data puts the plan to any test.
+    fn compare_answers(&self, plan: &Plan, best: &PhysicalPlan) -> std::result::Result<String, String> {
+        let right = match Answer::of_plan(plan, &self.database) {
+            Err(error @ RunError::Unsupported(_)) => return Ok(format!("Not run: {error}")),
+            right => right.map_err(|error| format!("the query fails: {error}"))?,
+        };
+        let found = Answer::of_physical(best, &self.database).map_err(|it| format!("the chosen plan fails: {it}"))?;
+        if !right.is_determined() {
+            return Err("the answer depends on how ties fall under an inner limit or in a window".to_owned());
+        }
+        right.admits(&found).map_err(|mismatch| format!("the chosen plan changes the answer: {mismatch}"))?;
+        Ok(format!("Rows returned: {}", right.rows().len()))
+    }
+
+    fn check_rule(
+        &self,
+        expectation: Expectation,
+        rule: &str,
+        plan: &Plan,
+        best: &PhysicalPlan,
+    ) -> std::result::Result<(), String> {
+        // Disabling the rule also refuses a misspelt name, which `never` would let pass.
+        let without = self.options.optimizer().and_then(|it| it.disable([rule])).map_err(|it| it.to_string())?;
+        let without = || without.optimize(plan, &self.statistics).map_err(|error| error.to_string());
+        let fired = best.report.firings.get(rule).is_some_and(|firings| *firings > 0);
+        let complaint = match expectation {
+            _ if !self.options.enables(rule) => "is switched off",
+            Expectation::Never if fired => "fires, but must not",
+            Expectation::Fires | Expectation::Wins if !fired => "must fire, but does not",
+            Expectation::Wins if without()?.root.cost <= best.root.cost => "must make the plan cheaper, but does not",
+            Expectation::Loses if without()?.to_string() != best.to_string() => "changes the plan, but must not",
+            _ => return Ok(()),
+        };
+        Err(format!("{rule} {complaint}; the firings are {:?}", best.report.firings))
+    }
+}
