@@ -55,6 +55,8 @@ impl Dialect for DuckDb {
         let op = match parser.peek_token_ref().token {
             Token::Minus => UnaryOperator::Minus,
             Token::Plus => UnaryOperator::Plus,
+            // The parser takes `E'..'` from PostgreSQL alone, and the binder can only name what is parsed.
+            Token::EscapedStringLiteral(_) => return Some(parser.parse_value().map(Expr::Value)),
             _ => return None,
         };
         parser.advance_token();

@@ -27,6 +27,7 @@ impl Syntax {
     /// Parses one statement.
     pub fn parse(text: &str, dialect: &dyn Dialect) -> Outcome<Syntax> {
         let tokens = tokens(text, dialect)?;
+        refuse_unparsed_clauses(&tokens)?;
         let end = tokens.last().map_or(Span::empty(), |last| Span::new(last.span.end, last.span.end));
         let is_data = |token: &Token| matches!(token, Token::Comma | Token::Number(..) | Token::SingleQuotedString(_));
         let words = tokens.iter().filter(|token| !is_data(&token.token)).count();
@@ -99,6 +100,21 @@ pub(crate) fn tokens(text: &str, dialect: &dyn Dialect) -> Outcome<Vec<TokenWith
         }
     }
     Ok(tokens)
+}
+
+/// Names the clauses of DuckDB's that the parser would call a syntax error, or take for an alias.
+fn refuse_unparsed_clauses(tokens: &[TokenWithSpan]) -> Outcome<()> {
+    const CLAUSES: [[&str; 2]; 3] = [["ASOF", "JOIN"], ["POSITIONAL", "JOIN"], ["USING", "SAMPLE"]];
+    let is_word = |token: &TokenWithSpan, text: &str| match &token.token {
+        Token::Word(word) => word.quote_style.is_none() && word.value.eq_ignore_ascii_case(text),
+        _ => false,
+    };
+    for (first, second) in tokens.iter().zip(tokens.iter().skip(1)) {
+        if let Some(clause) = CLAUSES.iter().find(|clause| is_word(first, clause[0]) && is_word(second, clause[1])) {
+            return Err(Fault::unsupported(clause.join(" "), first.span.union(&second.span)));
+        }
+    }
+    Ok(())
 }
 
 /// Where the first `AS` outside parentheses ends.
