@@ -10,9 +10,10 @@ test *args:
 lint:
     .ci/run lint
 
-# Rewrite the expected plans of the golden files.
+# Rewrite the expected plans of the golden files, and the table of rules.
 golden:
     SKEP_BLESS=1 cargo test -p skep-check --test golden
+    SKEP_BLESS=1 cargo test -p skep --test api reference
 
 # Run all that CI runs.
 ci:

@@ -21,9 +21,11 @@
 //! no I/O, and shows its work through `tracing`.
 
 mod cost;
+mod declare;
 mod egraph;
 mod error;
 mod estimate;
+pub mod exploration;
 mod joins;
 mod optimizer;
 mod rules;
@@ -31,7 +33,7 @@ mod search;
 mod simplify;
 mod trace;
 
-pub use cost::{CostModel, JoinRows, SingleMachine, Size, Work};
+pub use cost::{Calls, CostModel, JoinRows, SingleMachine, Size, Work};
 pub use egraph::{Class, Facts, Graph, Key, Matched, Node};
 pub use error::Error;
 pub use optimizer::{Optimizer, optimize};

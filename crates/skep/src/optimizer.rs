@@ -3,11 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use recursive::recursive;
-use skep_plan::{Expr, Function, Header, PhysicalPlan, Plan, Relation, Report, ScalarOp, Statistics, Volatility};
+use skep_plan::{Function, Header, PhysicalPlan, Plan, Report, Statistics};
 
-use crate::egraph::{Query, Rewrites, Run};
+use crate::declare::declare_functions;
+use crate::egraph::{Log, Query, Rewrites, Run};
 use crate::estimate::Estimator;
+use crate::exploration::Exploration;
 use crate::rules::{self, RuleSet};
 use crate::search::Search;
 use crate::{CostModel, Error, Pruning, Rule, SingleMachine};
@@ -90,12 +91,28 @@ impl Optimizer {
 
     /// Finds the cheapest plan that gives the same rows as `plan`.
     pub fn optimize(&self, plan: &Plan, statistics: &Statistics) -> Result<PhysicalPlan, Error> {
+        self.run(plan, statistics, None).map(|(best, _)| best)
+    }
+
+    /// The same, with a record of every node, class and firing on the way.
+    pub fn explore(&self, plan: &Plan, statistics: &Statistics) -> Result<(PhysicalPlan, Exploration), Error> {
+        let (best, log) = self.run(plan, statistics, Some(Log::default()))?;
+        Ok((best, log.unwrap_or_default().into_exploration()))
+    }
+
+    fn run(
+        &self,
+        plan: &Plan,
+        statistics: &Statistics,
+        log: Option<Log>,
+    ) -> Result<(PhysicalPlan, Option<Log>), Error> {
         plan.validate()?;
         let Header { engine, ids, output, order, .. } = &**plan.header();
         let (rules, estimator) = (self.rewrites.rules.clone(), Estimator::new(statistics.clone()));
-        let query = Query::new(engine.clone(), ids.clone(), rules, self.cost_model.clone(), estimator, self.budget);
+        let mut query = Query::new(engine.clone(), ids.clone(), rules, self.cost_model.clone(), estimator, self.budget);
+        query.log = log;
 
-        let written = Run::load(query, &self.declare_functions(plan.root()));
+        let written = Run::load(query, &declare_functions(&self.functions, plan.root()));
         let mut report = Report::default();
         report.written_cost = Search::new(written.graph(), self.pruning).cost(order).unwrap_or_default();
 
@@ -114,8 +131,9 @@ impl Optimizer {
         let fired = query.firings.iter().enumerate().filter(|(_, count)| **count > 0);
         report.firings = fired.map(|(rule, count)| (query.rules.shared_name(rule), *count)).collect();
         report.stop = query.stop;
-        let ids = std::mem::take(&mut explored.graph_mut().query_mut().ids);
-        Ok(PhysicalPlan::new(root, Arc::new(Header::new(engine.clone(), ids, output.clone(), order.clone())), report))
+        let Query { ids, log, .. } = explored.graph_mut().query_mut();
+        let header = Header::new(engine.clone(), std::mem::take(ids), output.clone(), order.clone());
+        Ok((PhysicalPlan::new(root, Arc::new(header), report), log.take()))
     }
 
     fn with_rules(self, rules: Vec<Rule>) -> Optimizer {
@@ -140,32 +158,6 @@ impl Optimizer {
             0 => Ok(nearest.into()),
             _ => Err(Error::UnknownRule { name: name.into(), nearest: nearest.into() }),
         }
-    }
-
-    #[recursive]
-    fn declare_functions(&self, relation: &Relation) -> Relation {
-        if self.functions.is_empty() {
-            return relation.clone();
-        }
-        let operator = relation.operator().map_exprs(|expr| self.declare_calls(expr));
-        Relation::new(operator, relation.inputs().iter().map(|input| self.declare_functions(input)))
-    }
-
-    #[recursive]
-    fn declare_calls(&self, expr: &Expr) -> Expr {
-        let expr = expr.map_args(|arg| self.declare_calls(arg));
-        let ScalarOp::Call { function, identity } = expr.op() else { return expr };
-        let declares = |declared: &&Function| {
-            let can_be_told_apart = identity.is_some() || declared.volatility() != Volatility::Volatile;
-            declared.name().eq_ignore_ascii_case(function.name())
-                && declared.returns() == expr.ty()
-                && can_be_told_apart
-        };
-        let Some(declared) = self.functions.iter().rfind(declares).filter(|_| !function.is_builtin()) else {
-            return expr;
-        };
-        let identity = identity.filter(|_| declared.volatility() == Volatility::Volatile);
-        Expr::call(declared.clone(), expr.args().iter().cloned(), identity)
     }
 }
 

@@ -104,6 +104,17 @@ pub struct JoinKey {
     pub null_safe: bool,
 }
 
+impl JoinKey {
+    /// The conjunct as a key, if it equates an expression of the `left` columns with one of the `right`.
+    pub fn of(conjunct: &Expr, left: &ColumnSet, right: &ColumnSet) -> Option<JoinKey> {
+        let (a, b, null_safe) = conjunct.as_equality().filter(|_| !conjunct.is_volatile())?;
+        let reads_only = |expr: &Expr, own, other| expr.columns().intersects(own) && !expr.columns().intersects(other);
+        let (a, b) =
+            [(a, b), (b, a)].into_iter().find(|(a, b)| reads_only(a, left, right) && reads_only(b, right, left))?;
+        Some(JoinKey { left: a.clone(), right: b.clone(), null_safe })
+    }
+}
+
 impl PhysicalPlan {
     /// A plan from its parts.
     pub fn new(root: PhysicalNode, header: Arc<Header>, report: Report) -> PhysicalPlan {

@@ -140,6 +140,26 @@ impl Expr {
         a.as_column().zip(b.as_column())
     }
 
+    /// The two operands and whether NULL matches NULL, if the expression is `=` or `IS NOT DISTINCT FROM`.
+    pub fn as_equality(&self) -> Option<(&Expr, &Expr, bool)> {
+        let (ScalarOp::Compare(comparison @ (Comparison::Eq | Comparison::NotDistinct)), [a, b]) = self.parts() else {
+            return None;
+        };
+        Some((a, b, comparison.is_null_safe()))
+    }
+
+    /// The column, if the expression is a bare one or a lossless cast of one, and so keeps its order and its distinct
+    /// values. A cast to text sorts 10 before 2, and one that rounds makes new ties.
+    pub fn as_widened_column(&self) -> Option<ColumnId> {
+        let mut expr = self;
+        while let (ScalarOp::Cast, [arg]) = expr.parts()
+            && is_lossless_cast(arg.ty(), expr.ty())
+        {
+            expr = arg;
+        }
+        expr.as_column()
+    }
+
     /// Whether this is the literal TRUE.
     pub fn is_true(&self) -> bool {
         matches!(self.op(), ScalarOp::Literal(Value::Boolean(true)))

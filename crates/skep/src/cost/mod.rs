@@ -5,6 +5,9 @@ mod single_machine;
 pub use single_machine::SingleMachine;
 use skep_plan::Cost;
 
+/// Sums in another order round differently, so a bound on cost leaves this much room.
+pub(crate) const ROUNDING: f64 = 1.0 + 1e-9;
+
 /// Prices the work of one operator, without its inputs.
 ///
 /// ```
@@ -48,6 +51,16 @@ impl Size {
     }
 }
 
+/// The aggregate or window functions that an operator computes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Calls {
+    /// How many there are.
+    pub count: usize,
+    /// How many of them are DISTINCT.
+    pub distinct: usize,
+}
+
 /// One operator's work, in figures. `per_row` is the work of its expressions, where an integer addition is 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -79,13 +92,13 @@ pub enum Work {
     Apply { outer: Size, output: Size },
     /// Grouping through a hash table; also a set operation that compares rows.
     #[non_exhaustive]
-    HashAggregate { input: Size, output: Size, per_row: f64 },
+    HashAggregate { input: Size, output: Size, per_row: f64, calls: Calls },
     /// Grouping sorted rows, or all rows into one.
     #[non_exhaustive]
-    StreamAggregate { input: Size, output: Size, per_row: f64 },
+    StreamAggregate { input: Size, output: Size, per_row: f64, calls: Calls },
     /// Window functions, without their sort.
     #[non_exhaustive]
-    Window { input: Size, per_row: f64 },
+    Window { input: Size, per_row: f64, calls: Calls },
     /// A full sort.
     #[non_exhaustive]
     Sort { input: Size },

@@ -2,7 +2,7 @@
 
 use skep_plan::Cost;
 
-use super::{CostModel, Size, Work};
+use super::{Calls, CostModel, Size, Work};
 
 /// Adds up CPU, memory and I/O. One unit is about a nanosecond of a vectorized engine's time.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,6 +16,8 @@ pub struct SingleMachine {
     pub probe: f64,
     /// CPU: adding a row to such a table.
     pub insert: f64,
+    /// CPU: checking and reading the entry that a look-up found.
+    pub fetch: f64,
     /// CPU: copying a byte.
     pub copy_byte: f64,
     /// Memory: holding a byte.
@@ -39,10 +41,11 @@ impl Default for SingleMachine {
             operation: 0.5,
             probe: 2.0,
             insert: 10.0,
+            fetch: 6.0,
             copy_byte: 0.1,
             hold_byte: 0.4,
             cache_bytes: 8e6,
-            cache_miss: 12.0,
+            cache_miss: 8.0,
             memory_bytes: 4e9,
             read_byte: 0.1,
             spill_byte: 4.0,
@@ -51,10 +54,13 @@ impl Default for SingleMachine {
 }
 
 /// What a hash table keeps for each row, beside its columns.
-const ENTRY_BYTES: f64 = 16.0;
+const SLOT_BYTES: f64 = 8.0;
 
 /// A comparison in a sort costs this many operations, since its outcome cannot be predicted.
 const SORT_STEP: f64 = 4.0;
+
+/// The operations that it takes to move a window function on by a row.
+const WINDOW_STEP: f64 = 8.0;
 
 impl SingleMachine {
     fn emit(&self, rows: Size) -> f64 {
@@ -69,11 +75,22 @@ impl SingleMachine {
         rows.bytes() * self.hold_byte + (rows.bytes() - self.memory_bytes).max(0.0) * self.spill_byte
     }
 
-    /// Building a hash table of `table`, and looking up so many rows in it.
-    fn hash(&self, table: Size, lookups: f64) -> f64 {
-        let bytes = table.rows * (table.width + ENTRY_BYTES);
-        let miss = self.cache_miss * bytes / (bytes + self.cache_bytes);
-        table.rows * (self.insert + miss) + lookups * (self.probe + miss) + self.hold(table)
+    /// What cache misses add to each access to so many bytes.
+    fn miss(&self, bytes: f64) -> f64 {
+        self.cache_miss * bytes / (bytes + self.cache_bytes)
+    }
+
+    /// Building a hash table of `table`, looking up so many rows in its slots, and fetching the entries of the hits.
+    fn hash(&self, table: Size, lookups: f64, hits: f64) -> f64 {
+        let slot_miss = self.miss(table.rows * SLOT_BYTES);
+        let fetch = self.fetch + self.miss(table.bytes() + table.rows * SLOT_BYTES);
+        table.rows * (self.insert + slot_miss) + lookups * (self.probe + slot_miss) + hits * fetch + self.hold(table)
+    }
+
+    /// Feeding rows to aggregate functions. A DISTINCT one has a hash table of its own.
+    fn accumulate(&self, input: Size, per_row: f64, calls: Calls) -> f64 {
+        let deduplicate = input.rows * calls.distinct as f64 * (self.probe + self.insert + self.cache_miss);
+        self.evaluate(input.rows, per_row + 2.0 * calls.count as f64) + input.bytes() * self.copy_byte + deduplicate
     }
 
     /// Putting `rows` in order among `among` others.
@@ -90,7 +107,7 @@ impl CostModel for SingleMachine {
             Work::Copy { rows } => rows.bytes() * self.copy_byte,
             Work::Materialize { rows } => self.emit(rows) + self.hold(rows),
             Work::HashJoin { probe, build, output, per_row } => {
-                self.hash(build, probe.rows) + self.evaluate(output.rows, per_row) + self.emit(output)
+                self.hash(build, probe.rows, output.rows) + self.evaluate(output.rows, per_row) + self.emit(output)
             }
             Work::MergeJoin { left, right, output, per_row } => {
                 self.evaluate(left.rows + right.rows, 2.0) + self.evaluate(output.rows, per_row) + self.emit(output)
@@ -104,13 +121,15 @@ impl CostModel for SingleMachine {
                     + self.emit(output)
             }
             Work::Apply { outer, output } => outer.rows * self.insert + self.emit(output),
-            Work::HashAggregate { input, output, per_row } => {
-                self.hash(output, input.rows) + self.evaluate(input.rows, per_row) + input.bytes() * self.copy_byte
+            Work::HashAggregate { input, output, per_row, calls } => {
+                self.hash(output, input.rows, input.rows) + self.accumulate(input, per_row, calls)
             }
-            Work::StreamAggregate { input, output, per_row } => {
-                self.evaluate(input.rows, 1.0 + per_row) + self.emit(output)
+            Work::StreamAggregate { input, output, per_row, calls } => {
+                self.accumulate(input, 1.0 + per_row, calls) + self.emit(output)
             }
-            Work::Window { input, per_row } => self.evaluate(input.rows, per_row) + self.emit(input),
+            Work::Window { input, per_row, calls } => {
+                self.accumulate(input, per_row + WINDOW_STEP * calls.count as f64, calls) + self.emit(input)
+            }
             Work::Sort { input } => self.order(input.rows, input.rows) + self.hold(input) + self.emit(input),
             Work::TopN { input, held } => {
                 // In random order, the i-th row enters the heap with probability held / i.

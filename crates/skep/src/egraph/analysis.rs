@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 use skep_plan::{ColumnId, ColumnSet, Engine, Expr, Ids, InstanceId, Stop};
 
 use super::node::Interner;
-use super::{Class, Facts, Fault, Graph, Node};
+use super::{Class, Facts, Fault, Graph, Log, Node};
 use crate::CostModel;
 use crate::estimate::Estimator;
 use crate::rules::RuleSet;
@@ -38,6 +38,8 @@ pub(crate) struct Query {
     pub(crate) firings: Vec<u32>,
     /// The first mistake that a rule made. No rule runs after it.
     pub(crate) fault: Option<Fault>,
+    /// Kept only for a caller who asks.
+    pub(crate) log: Option<Log>,
     pub(super) operators: Interner,
     pub(super) derived_columns: HashMap<(&'static str, Expr, ColumnSet), ColumnId>,
 }
@@ -55,6 +57,7 @@ impl Query {
             firings: vec![0; rules.len()],
             stop: Stop::Saturated,
             fault: None,
+            log: None,
             operators: Interner::default(),
             derived_columns: HashMap::new(),
             engine,

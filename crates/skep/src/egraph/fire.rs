@@ -39,6 +39,7 @@ impl Graph {
         let outcome = (case.action)(self, found.node, found.below).and_then(|result| self.accept(case, found, result));
         self.0.analysis.firing = None;
         self.spend((self.index_bound() - usize::from(first_new)) as u64);
+        self.log_firing(rule, found, first_new, outcome);
         match outcome {
             Ok(result) => {
                 self.0.analysis.changes += 1;

@@ -5,9 +5,11 @@ use std::rc::Rc;
 use egg::{EGraph, Id};
 use ref_cast::{RefCastCustom, ref_cast_custom};
 use skep_plan::{ColumnId, ColumnSet, DataType, Dialect, Engine, Expr, Ids, InstanceId};
+use smallvec::SmallVec;
 
 use super::analysis::{ClassData, State};
 use super::{Class, Facts, Node, Phase, Query};
+use crate::simplify::{RowFacts, Simplifier};
 
 /// The e-graph of one query. A rule reads facts from it and adds its result to it.
 #[derive(RefCastCustom)]
@@ -23,6 +25,10 @@ impl Graph {
 
     pub(crate) fn set_producer(&mut self, cte: InstanceId, producer: Class) {
         self.0.analysis.producers.insert(cte, producer);
+    }
+
+    pub(crate) fn has_ctes(&self) -> bool {
+        !self.0.analysis.producers.is_empty()
     }
 
     pub(crate) fn producer(&self, cte: InstanceId) -> Option<Class> {
@@ -94,6 +100,20 @@ impl Graph {
     #[inline]
     pub fn columns(&self, class: Class) -> &ColumnSet {
         self.facts(class).columns()
+    }
+
+    /// A simpler predicate that is TRUE of the same rows, given what is known of the classes that it reads.
+    pub fn simplify_predicate(&self, predicate: &Expr, inputs: &[Class]) -> Expr {
+        Simplifier::new(self.dialect(), &self.known_of(inputs.iter().copied())).predicate(predicate)
+    }
+
+    /// A simpler expression with the same value on each row of the classes that it reads.
+    pub fn simplify_value(&self, expr: &Expr, inputs: &[Class]) -> Expr {
+        Simplifier::new(self.dialect(), &self.known_of(inputs.iter().copied())).value(expr)
+    }
+
+    pub(crate) fn known_of(&self, inputs: impl Iterator<Item = Class>) -> SmallVec<[&RowFacts; 2]> {
+        inputs.map(|input| self.facts(input).row()).collect()
     }
 
     /// The live members of a class.

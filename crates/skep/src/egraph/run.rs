@@ -49,7 +49,8 @@ impl Run {
         // egg times each step, and a real clock can take 200 ms to calibrate itself.
         let runner = quanta::with_clock(&quanta::Clock::mock().0, || runner.run(&*rules.rewrites));
         // Replacing the scheduler closes the last iteration's span.
-        let run = Run(runner.with_scheduler(Scheduler::default()));
+        let mut run = Run(runner.with_scheduler(Scheduler::default()));
+        run.graph_mut().log_phase();
         trace::classes(run.graph());
         run
     }
@@ -83,7 +84,9 @@ impl Graph {
             self.note_producer(tree.operator(), &inputs);
         }
         self.0.analysis.known_facts = facts.next();
-        self.add_like(&tree.node, inputs)
+        let copy = self.add_like(&tree.node, inputs);
+        self.log_copy(copy, &tree.node);
+        copy
     }
 
     /// A reader's facts are its producer's, so the producer must be known before the body is added.

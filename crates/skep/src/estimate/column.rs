@@ -1,15 +1,19 @@
 //! What is expected of one column, and of an expression over columns.
 
+use std::f64::consts::{EULER_GAMMA, PI};
 use std::sync::Arc;
 
 use recursive::recursive;
-use skep_plan::{ColumnId, ColumnStatistics, DataType, DatePart, Expr, Role, ScalarOp, Value};
+use skep_plan::{ColumnId, ColumnStatistics, DataType, DatePart, Expr, InstanceId, Role, ScalarOp, Value};
 
 /// The width of a string, or of an unknown value, without statistics.
 const DEFAULT_WIDTH: f64 = 20.0;
 
 /// The share of NULLs in a nullable column without statistics.
 const DEFAULT_NULLS: f64 = 0.05;
+
+/// How far a label's frequency is taken to lie from an even spread (0) towards Zipf's law (1).
+const TRUST_IN_ZIPF: f64 = 0.75;
 
 const DAYS_PER_YEAR: f64 = 365.2425;
 
@@ -27,10 +31,19 @@ pub(crate) struct ColumnEstimate {
     pub(crate) width: f64,
     /// The least and the greatest value.
     pub(super) range: Option<(f64, f64)>,
-    /// The distinct values and the rows where the column was made, before any filter.
-    pub(super) origin: (f64, f64),
+    pub(super) origin: Origin,
     /// Statistics with a histogram, for a column that comes straight from a table.
     pub(super) histogram: Option<Arc<ColumnStatistics>>,
+}
+
+/// A column where it was made, before any filter.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Origin {
+    /// The table that it comes from, if it is not computed.
+    pub(super) table: Option<InstanceId>,
+    pub(super) distinct: f64,
+    /// The rows of its relation; infinite until that is estimated.
+    pub(super) rows: f64,
 }
 
 impl ColumnEstimate {
@@ -38,7 +51,7 @@ impl ColumnEstimate {
     pub(super) fn with_distinct(distinct: f64, ty: &DataType) -> ColumnEstimate {
         let distinct = distinct.clamp(1.0, if *ty == DataType::Boolean { 2.0 } else { 1e30 });
         let width = ty.fixed_width().map_or(DEFAULT_WIDTH, f64::from);
-        let origin = (distinct, f64::MAX);
+        let origin = Origin { table: None, distinct, rows: f64::INFINITY };
         ColumnEstimate { distinct, domain: distinct, nulls: 0.0, width, range: None, origin, histogram: None }
     }
 
@@ -68,20 +81,35 @@ impl ColumnEstimate {
         let mut estimate = ColumnEstimate::with_distinct(known.unwrap_or(most).min(most), &column.ty);
         if known.is_none() {
             // A wide domain makes a join look like one on a foreign key; few values keep a filter from looking sharp.
-            estimate.distinct = estimate.distinct.min(10.0 * rows.sqrt());
+            estimate.distinct = estimate.distinct.min(rows.sqrt());
         }
         estimate.width = figure(|s| s.width)
             .filter(|_| column.ty.fixed_width().is_none())
             .map_or(estimate.width, |width| width.min(1e9));
         let histogram = stats.filter(|s| s.histogram.len() > 2 && s.histogram.is_sorted()).cloned();
-        ColumnEstimate { nulls, range, origin: (estimate.domain, rows), histogram, ..estimate }
+        ColumnEstimate { nulls, range, origin: Origin { rows, ..estimate.origin }, histogram, ..estimate }
     }
 
     /// Brings the figures within what so many rows allow.
     pub(super) fn fit(&mut self, rows: f64) {
         self.distinct = self.distinct.min(rows).max(1.0);
         self.domain = self.domain.max(self.distinct);
-        self.origin.1 = if self.origin.1 == f64::MAX { rows } else { self.origin.1 };
+        if self.origin.rows.is_infinite() {
+            self.origin.rows = rows.max(1.0);
+        }
+    }
+
+    /// How much commoner than average a value is likely to be, given that a query asks for it.
+    ///
+    /// Labels, unlike numbers and dates, tend to follow Zipf's law, and queries tend to ask for the common ones. Without
+    /// frequencies this hedges between that and an even spread.
+    pub(super) fn skew(&self) -> f64 {
+        if self.range.is_some() {
+            return 1.0;
+        }
+        let harmonic = libm::log(self.distinct) + EULER_GAMMA;
+        let zipf = self.distinct * (PI * PI / 6.0) / (harmonic * harmonic);
+        libm::pow(zipf, TRUST_IN_ZIPF).min(self.origin.rows / self.origin.distinct).max(1.0)
     }
 
     /// Accounts for keeping a random `share` of so many rows.
@@ -90,6 +118,11 @@ impl ColumnEstimate {
         if share < 1.0 && share * repeats < 20.0 {
             self.distinct *= if repeats <= 1.0 { share } else { -libm::expm1(repeats * libm::log1p(-share)) };
         }
+    }
+
+    /// Accounts for an outer join padding this share of the rows.
+    pub(super) fn pad(&mut self, share: f64) {
+        self.nulls += (1.0 - self.nulls) * share;
     }
 
     /// Accounts for keeping a `share` of the values, with all their rows.
@@ -120,6 +153,11 @@ impl ColumnEstimate {
         let (op, args) = match expr.parts() {
             (ScalarOp::Column(column), _) => return columns(*column).cloned(),
             (ScalarOp::Literal(value), _) => return Some(ColumnEstimate::of_literal(value, expr.ty())),
+            (ScalarOp::Case, args) => {
+                let results = args.iter().skip(1).step_by(2).chain(args.last());
+                let distinct = |result| ColumnEstimate::of_expr(result, columns).map_or(1.0, |result| result.distinct);
+                return Some(ColumnEstimate::with_distinct(results.map(distinct).sum(), expr.ty()));
+            }
             parts => parts,
         };
         let inputs: smallvec::SmallVec<[_; 2]> =
@@ -135,12 +173,6 @@ impl ColumnEstimate {
                 return Some(ColumnEstimate { width: estimate.width, ..input.clone() });
             }
             (ScalarOp::Coalesce, _, [first, ..]) => return Some(ColumnEstimate { nulls: 0.0, ..first.clone() }),
-            (ScalarOp::Case, ..) => {
-                let results = args.iter().skip(1).step_by(2).chain(args.last());
-                let distinct =
-                    results.map(|result| ColumnEstimate::of_expr(result, columns).map_or(1.0, |e| e.distinct)).sum();
-                estimate = ColumnEstimate::with_distinct(distinct, expr.ty());
-            }
             (_, Some(Role::DatePart(part)), [input]) => estimate.limit_to(date_part_range(part, input)),
             (_, Some(Role::Add), [a, b]) => estimate.range = a.range.zip(b.range).map(|(a, b)| (a.0 + b.0, a.1 + b.1)),
             (_, Some(Role::Subtract), [a, b]) => {
@@ -152,6 +184,7 @@ impl ColumnEstimate {
             }
             _ => {}
         }
+        estimate.range = estimate.range.filter(|(min, max)| (max - min).is_finite());
         Some(estimate)
     }
 

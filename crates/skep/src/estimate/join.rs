@@ -4,24 +4,26 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 use libm::{exp2, log2};
-use skep_plan::{ColumnId, ColumnSet, Comparison, DataType, Expr, Join, JoinKind, ScalarOp, Side};
+use skep_plan::{ColumnId, ColumnSet, DataType};
 use smallvec::SmallVec;
 
-use super::column::Lookup;
+use super::matches::Matches;
 use super::observed::{Observed, Relations};
 use super::selectivity::selectivity;
 use super::{ColumnEstimate, Estimate};
 use crate::egraph::Graph;
-use crate::joins::{EqualColumns, LeafSet, Region};
+use crate::joins::{Attachment, EqualColumns, LeafSet, Predicate, Region};
 
-/// The least share of rows that an anti join is expected to keep. Taking it for empty would hide bad plans above it.
-const LEAST_UNMATCHED: f64 = 0.1;
+/// No join is expected to have more than two to this power of rows.
+const MAX_LOG_ROWS: f64 = 480.0;
 
 /// Estimates any set of a region's leaves. Its figures are logarithms, so that a thousand factors do not overflow.
 pub(crate) struct JoinSizes {
     leaves: Vec<Rc<Estimate>>,
     /// What each leaf multiplies a join's rows by.
     factors: Vec<f64>,
+    /// For each leaf, the share of rows in which it is padded; not a logarithm.
+    padding: Vec<f64>,
     /// For each set of equal columns, one end for each leaf in it.
     edges: Vec<SmallVec<[End; 2]>>,
     /// For each leaf, the earlier leaves that it joins on several columns, best first, each with the factor by which
@@ -36,7 +38,7 @@ pub(crate) struct JoinSizes {
 pub(crate) struct End {
     pub(crate) leaf: usize,
     column: ColumnId,
-    pub(crate) distinct: f64,
+    distinct: f64,
     pub(crate) domain: f64,
     not_null: f64,
 }
@@ -44,12 +46,23 @@ pub(crate) struct End {
 impl JoinSizes {
     pub(crate) fn new(g: &Graph, region: &Region) -> JoinSizes {
         let leaves: Vec<_> = region.leaves.iter().map(|leaf| g.estimate(leaf.class)).collect();
-        let lookup = |column| leaves[region.leaf_of(column)?].column(column);
-        let factor = |leaf: usize| match &region.leaves[leaf].attachment {
-            Some(attachment) => {
-                Matches::new(&attachment.condition, &leaves[leaf], &lookup).rows_for_each(&attachment.kind)
+        let own = |column| leaves[region.leaf_of(column)?].column(column);
+        let effect = |leaf: usize| match &region.leaves[leaf].attachment {
+            Some(Attachment { kind, condition, .. }) => {
+                let matches = Matches::new(condition, &leaves[leaf], &own);
+                (log2(matches.rows_for_each(kind).max(1e-9)), matches.padding(kind))
             }
-            None => leaves[leaf].rows,
+            None => (log2(leaves[leaf].rows.max(1e-9)), 0.0),
+        };
+        let (factors, padding): (Vec<_>, Vec<_>) = (0..leaves.len()).map(effect).unzip();
+        let share = |predicate: &Predicate| {
+            let padded = |id| {
+                let mut column = own(id)?.clone();
+                column.pad(padding[region.leaf_of(id)?]);
+                Some((id, column))
+            };
+            let read = Estimate::new(1.0, predicate.expr.columns().iter().filter_map(padded));
+            log2(selectivity(&predicate.expr, &|column| read.column(column)).max(1e-30))
         };
         let end = |&(leaf, column): &(usize, ColumnId)| {
             let estimate = leaves[leaf].column(column)?;
@@ -59,9 +72,10 @@ impl JoinSizes {
         let ends =
             |members: &EqualColumns| members.chunk_by(|a, b| a.0 == b.0).filter_map(|own| end(&own[0])).collect();
         let mut sizes = JoinSizes {
-            factors: (0..leaves.len()).map(factor).map(|rows| log2(rows.max(1e-9))).collect(),
             edges: region.equal_columns.iter().map(ends).collect(),
-            predicates: region.predicates.iter().map(|p| log2(selectivity(&p.expr, &lookup).max(1e-30))).collect(),
+            predicates: region.predicates.iter().map(share).collect(),
+            factors,
+            padding,
             composites: Vec::new(),
             leaves,
         };
@@ -94,16 +108,12 @@ impl JoinSizes {
     /// The columns have no more combinations than their relation has rows. If they are a key of one side alone, that
     /// side has every combination.
     fn correlation(&self, g: &Graph, region: &Region, leaves: [usize; 2], pairs: &[[ColumnId; 2]]) -> f64 {
-        let origin = |side: usize, pair: &[ColumnId; 2]| {
-            self.leaves[leaves[side]].column(pair[side]).map_or((1.0, 1.0), |c| c.origin)
+        let origins = |side: usize| {
+            pairs.iter().filter_map(move |pair| Some(self.leaves[leaves[side]].column(pair[side])?.origin))
         };
         let combinations = |side: usize| {
-            let origins = pairs.iter().map(|pair| origin(side, pair));
-            origins
-                .clone()
-                .map(|(distinct, _)| log2(distinct))
-                .sum::<f64>()
-                .min(log2(origins.map(|(_, rows)| rows).fold(1.0, f64::max)))
+            let rows = origins(side).map(|origin| origin.rows).fold(1.0, f64::max);
+            origins(side).map(|origin| log2(origin.distinct)).sum::<f64>().min(log2(rows))
         };
         let is_key = |side: usize| {
             let columns: ColumnSet = pairs.iter().map(|pair| pair[side]).collect();
@@ -114,8 +124,10 @@ impl JoinSizes {
             (false, true) => combinations(1),
             _ => combinations(0).max(combinations(1)),
         };
-        let singly = pairs.iter().map(|pair| log2(origin(0, pair).0.max(origin(1, pair).0)));
-        singly.clone().sum::<f64>() - singly.fold(together, f64::max)
+        let singly = origins(0).zip(origins(1)).map(|(a, b)| log2(a.distinct.max(b.distinct)));
+        let independent: f64 = singly.clone().sum();
+        // The columns together have at least as many values as any one of them.
+        independent - singly.fold(together, f64::max)
     }
 
     /// The logarithm of what a leaf multiplies a join's rows by.
@@ -147,7 +159,7 @@ impl JoinSizes {
         let edges: f64 = self.edges.iter().map(|ends| agreement(ends.iter().filter(|end| set.has(end.leaf)))).sum();
         let applied =
             region.predicates.iter().zip(&self.predicates).filter(|(predicate, _)| set.has_all(&predicate.leaves));
-        exp2((leaves + edges + applied.map(|(_, selectivity)| selectivity).sum::<f64>()).clamp(0.0, 480.0))
+        exp2((leaves + edges + applied.map(|(_, selectivity)| selectivity).sum::<f64>()).clamp(0.0, MAX_LOG_ROWS))
     }
 
     fn relations(&self, set: &impl LeafSet) -> Option<Relations> {
@@ -168,6 +180,7 @@ impl JoinSizes {
             };
             let mut column = column.clone();
             column.thin(leaf.rows, rows / leaf.rows.max(1.0));
+            column.pad(region.leaf_of(id).map_or(0.0, |leaf| self.padding[leaf]));
             let equals =
                 region.edge_of(id).into_iter().flat_map(|edge| &self.edges[edge]).filter(|end| set.has(end.leaf));
             for other in
@@ -186,102 +199,7 @@ impl JoinSizes {
 /// The logarithm of the chance that columns all agree.
 ///
 /// Each holds a random part of the smallest domain, unless it has more values than that: then it holds all of it.
-fn agreement<'a>(ends: impl Iterator<Item = &'a End> + Clone) -> f64 {
+pub(crate) fn agreement<'a>(ends: impl Iterator<Item = &'a End> + Clone) -> f64 {
     let (count, domain) = ends.clone().fold((0, f64::MAX), |(count, least), end| (count + 1, end.domain.min(least)));
     if count < 2 { 0.0 } else { domain + ends.map(|end| end.not_null - end.distinct.max(domain)).sum::<f64>() }
-}
-
-/// How a row from elsewhere fares against one side of a join.
-struct Matches {
-    /// The rows that it matches, on average.
-    count: f64,
-    /// The chance that it matches any.
-    chance: f64,
-}
-
-impl Matches {
-    fn new<'a>(condition: &Expr, side: &'a Estimate, elsewhere: Lookup<'a>) -> Matches {
-        let both = |column| side.column(column).or_else(|| elsewhere(column));
-        let (mut keys, mut present, mut others) = (SmallVec::<[f64; 2]>::new(), 1.0, 1.0);
-        for conjunct in condition.conjuncts() {
-            let share = selectivity(conjunct, &both);
-            match key_estimates(conjunct, side, elsewhere) {
-                Some((own, other)) => {
-                    keys.push(share);
-                    present *= (share * own.distinct).min(1.0 - other.nulls);
-                }
-                None => others *= share,
-            }
-        }
-        // Several keys single out no less than one row of the side, unless one alone does.
-        let by_keys = keys
-            .iter()
-            .product::<f64>()
-            .max(keys.iter().fold(present / side.rows.max(1.0), |least, key| least.min(*key)));
-        let candidates = (side.rows * by_keys / present.max(1e-30)).max(1.0);
-        let count = side.rows * by_keys * others;
-        let passes = if others >= 1.0 { 1.0 } else { -libm::expm1(candidates * libm::log1p(-others)) };
-        Matches { count, chance: (present * passes).min(count) }
-    }
-
-    /// The rows that a join of this kind returns for each row of its other side.
-    fn rows_for_each(&self, kind: &JoinKind) -> f64 {
-        match kind {
-            JoinKind::Inner => self.count,
-            JoinKind::Left | JoinKind::Right | JoinKind::Full => self.count + 1.0 - self.chance,
-            JoinKind::Semi | JoinKind::RightSemi => self.chance,
-            JoinKind::Anti | JoinKind::RightAnti => (1.0 - self.chance).max(LEAST_UNMATCHED),
-            _ => 1.0,
-        }
-    }
-}
-
-/// The two operands of an equality between `side` and elsewhere, that of `side` first.
-fn key_estimates<'a>(
-    conjunct: &Expr,
-    side: &'a Estimate,
-    elsewhere: Lookup<'a>,
-) -> Option<(ColumnEstimate, ColumnEstimate)> {
-    let (ScalarOp::Compare(Comparison::Eq | Comparison::NotDistinct), [a, b]) = conjunct.parts() else { return None };
-    let is_own = |expr: &Expr| expr.columns().iter().any(|column| side.column(column).is_some());
-    let (own, other) = if is_own(a) { (a, b) } else { (b, a) };
-    (is_own(own) && !is_own(other)).then_some(())?;
-    ColumnEstimate::of_expr(own, &|column| side.column(column)).zip(ColumnEstimate::of_expr(other, elsewhere))
-}
-
-/// The estimate of a join that is no part of a region.
-pub(super) fn of_pair(g: &Graph, join: &Join, left: &Estimate, right: &Estimate) -> Estimate {
-    let against =
-        |side: &Estimate, other: &Estimate| Matches::new(&join.condition, side, &|column| other.column(column));
-    let from_left = || left.rows * against(right, left).rows_for_each(&join.kind);
-    let rows = match join.kind {
-        JoinKind::Full => from_left() + right.rows * (1.0 - against(left, right).chance),
-        JoinKind::Right | JoinKind::RightSemi | JoinKind::RightAnti => {
-            right.rows * against(left, right).rows_for_each(&join.kind)
-        }
-        _ => from_left(),
-    };
-    let relations = left.relations.zip(right.relations).map(|(left, right)| left | right);
-    let rows = g.query().estimator.observed.rows_of(relations).unwrap_or(rows);
-    Estimate { relations, ..with_columns(g, join, rows, [left, right]) }
-}
-
-/// The estimate of a subquery's join, given that of one evaluation of the subquery.
-pub(super) fn of_apply(g: &Graph, join: &Join, outer: &Estimate, subquery: &Estimate) -> Estimate {
-    let mut matches = Matches::new(&join.condition, subquery, &|column| outer.column(column));
-    // A subquery is estimated at one row or more, though it may well have none.
-    matches.chance = matches.chance.min(-libm::expm1(-matches.count));
-    with_columns(g, join, outer.rows * matches.rows_for_each(&join.kind), [outer, subquery])
-}
-
-fn with_columns(g: &Graph, join: &Join, rows: f64, sides: [&Estimate; 2]) -> Estimate {
-    let column = |id| {
-        let found =
-            Side::BOTH.iter().find_map(|side| Some((sides[side.index()].rows, sides[side.index()].column(id)?)));
-        let Some((before, column)) = found else { return (id, ColumnEstimate::with_distinct(rows, g.ids().ty(id))) };
-        let mut column = column.clone();
-        column.thin(before, rows / before.max(1.0));
-        (id, column)
-    };
-    Estimate::new(rows, join.output.iter().map(column))
 }

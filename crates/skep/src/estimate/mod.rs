@@ -5,6 +5,7 @@
 
 mod column;
 mod join;
+mod matches;
 mod observed;
 mod operator;
 mod selectivity;
@@ -13,7 +14,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 pub(crate) use column::ColumnEstimate;
-pub(crate) use join::JoinSizes;
+pub(crate) use join::{End, JoinSizes, agreement};
 use observed::{Observed, Relations};
 use recursive::recursive;
 use skep_plan::{ColumnId, ColumnSet, Rows, Statistics};

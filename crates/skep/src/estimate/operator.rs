@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use skep_plan::{
-    Aggregate, AggregateCall, AggregateFunction, ColumnId, ColumnSet, Definition, Expr, Operator, Project, Scan,
-    SetKind, SetOp, Sort,
+    Aggregate, AggregateCall, AggregateFunction, ColumnId, ColumnSet, Definition, Expr, InstanceId, Operator, Project,
+    Scan, SetKind, SetOp, Sort,
 };
 use smallvec::SmallVec;
 
-use super::{ColumnEstimate, Estimate, join};
+use super::column::Origin;
+use super::{ColumnEstimate, Estimate, matches};
 use crate::egraph::{Graph, Node};
 use crate::joins::Region;
 
@@ -26,8 +27,8 @@ pub(super) fn estimate(g: &Graph, node: &Node) -> Estimate {
         (Operator::Values(values), _) => with_rows(g, values.rows.len() as f64, columns),
         (Operator::Filter(filter), [input]) => input.filtered(&filter.predicate),
         (Operator::Project(project), [input]) => of_project(project, input),
-        (Operator::Join(join), [left, right]) => join::of_pair(g, join, left, right),
-        (Operator::Apply(apply), [left, right]) => join::of_apply(g, &apply.join, left, right),
+        (Operator::Join(join), [left, right]) => matches::of_pair(g, join, left, right),
+        (Operator::Apply(apply), [left, right]) => matches::of_apply(g, &apply.join, left, right),
         (Operator::Aggregate(aggregate), [input]) => of_aggregate(g, aggregate, input, node),
         (Operator::Window(_), [input]) => {
             let added = with_rows(g, input.rows, &node.operator().defined_columns());
@@ -69,7 +70,10 @@ fn of_scan(g: &Graph, scan: &Scan) -> Estimate {
     let rows = stats.and_then(|stats| stats.rows).filter(|rows| *rows >= 0.0).unwrap_or(DEFAULT_ROWS).clamp(1.0, 1e30);
     let column = |(position, id): (usize, ColumnId)| {
         let (column, is_key) = (&table.columns[position], table.keys.iter().any(|key| key[..] == [position]));
-        (id, ColumnEstimate::of_table(column, is_key, rows, stats.and_then(|stats| stats.column(&column.name))))
+        let mut estimate =
+            ColumnEstimate::of_table(column, is_key, rows, stats.and_then(|stats| stats.column(&column.name)));
+        estimate.origin.table = Some(scan.source.id);
+        (id, estimate)
     };
     Estimate {
         relations: estimator.observed.relation(scan.source.id),
@@ -84,7 +88,7 @@ fn of_project(project: &Project, input: &Estimate) -> Estimate {
 }
 
 fn of_aggregate(g: &Graph, aggregate: &Aggregate, input: &Estimate, node: &Node) -> Estimate {
-    let keys: Vec<_> = aggregate.keys.iter().map(|key| (key.column, value_of(&key.expr, input))).collect();
+    let mut keys: Vec<_> = aggregate.keys.iter().map(|key| (key.column, value_of(&key.expr, input))).collect();
     let groups = |set: &ColumnSet| {
         let sources =
             aggregate.keys.iter().filter(|key| set.contains(key.column)).filter_map(|key| key.expr.as_column());
@@ -102,22 +106,22 @@ fn of_aggregate(g: &Graph, aggregate: &Aggregate, input: &Estimate, node: &Node)
         _ => (call.column, ColumnEstimate::with_distinct(rows, g.ids().ty(call.column))),
     };
     let masks = with_rows(g, aggregate.keys.len() as f64, &aggregate.masks().iter().map(|mask| mask.column).collect());
-    let keys = keys.into_iter().map(|(id, key)| {
-        (id, ColumnEstimate { origin: (key.origin.0, key.origin.1.min(rows).max(key.origin.0)), ..key })
-    });
-    Estimate::new(rows, keys.chain(aggregate.calls.iter().map(result)).chain(masks.columns))
+    for (_, key) in &mut keys {
+        key.origin.rows = key.origin.rows.min(rows).max(key.origin.distinct);
+    }
+    Estimate::new(rows, keys.into_iter().chain(aggregate.calls.iter().map(result)).chain(masks.columns))
 }
 
 /// The combinations of these keys among so many rows.
 ///
-/// Keys that come from one relation have no more combinations than it has rows; its size tells them from the others.
+/// Keys that come from one table have no more combinations than it has rows.
 fn groups<'a>(keys: impl Iterator<Item = &'a ColumnEstimate>, rows: f64) -> f64 {
-    let mut by_origin = SmallVec::<[(f64, f64); 4]>::new();
+    let mut by_origin = SmallVec::<[(Option<InstanceId>, f64); 4]>::new();
     for key in keys {
         let values = key.distinct + f64::from(u8::from(key.nulls > 0.0));
-        match by_origin.iter_mut().find(|(origin, _)| *origin == key.origin.1) {
-            Some((origin, combinations)) => *combinations = (*combinations * values).min(*origin),
-            None => by_origin.push((key.origin.1, values)),
+        match by_origin.iter_mut().find(|(table, _)| table.is_some() && *table == key.origin.table) {
+            Some((_, combinations)) => *combinations = (*combinations * values).min(key.origin.rows).max(*combinations),
+            None => by_origin.push((key.origin.table, values)),
         }
     }
     let possible = by_origin.iter().map(|(_, combinations)| combinations).product::<f64>().min(1e100);
@@ -163,7 +167,11 @@ fn united((a, a_rows): (ColumnEstimate, f64), (b, b_rows): (ColumnEstimate, f64)
         nulls: mean(a.nulls, b.nulls),
         width: mean(a.width, b.width),
         range: a.range.zip(b.range).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1))),
-        origin: (a.origin.0.max(b.origin.0), a.origin.1 + b.origin.1),
+        origin: Origin {
+            distinct: a.origin.distinct.max(b.origin.distinct),
+            rows: a.origin.rows + b.origin.rows,
+            ..a.origin
+        },
         histogram: None,
     };
     (column, rows)

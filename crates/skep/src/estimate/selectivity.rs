@@ -130,7 +130,8 @@ impl Test<'_> {
 
 /// Narrows a column to so many of its values, and gives their share.
 fn pick(column: &mut ColumnEstimate, values: f64) -> f64 {
-    let share = (values / column.distinct).min(1.0);
+    let one = (column.skew() / column.distinct).min(1.0);
+    let share = (values / column.distinct).max(1.0 - libm::pow(1.0 - one, values)).min(1.0);
     (column.distinct, column.domain) = (column.distinct.min(values), column.domain.min(values));
     share
 }

@@ -1,6 +1,6 @@
 //! A region of up to 64 leaves as the DP sees it: neighbours, sizes and the cost of one join, all on bit sets.
 
-use skep_plan::{ColumnSet, Comparison, Expr, JoinKind, ScalarOp};
+use skep_plan::{ColumnSet, JoinKey, JoinKind};
 
 use super::{LeafSet, Region};
 use crate::egraph::Graph;
@@ -54,10 +54,6 @@ fn link(neighbours: &mut [u64], leaves: u64) {
     leaves.leaves().for_each(|leaf| neighbours[leaf] |= leaves & !(1 << leaf));
 }
 
-fn is_equality(conjunct: &Expr) -> bool {
-    matches!(conjunct.op(), ScalarOp::Compare(Comparison::Eq | Comparison::NotDistinct))
-}
-
 impl<'a> Pricer<'a> {
     /// `None` if the region has too many leaves for a word.
     pub(super) fn new(
@@ -87,6 +83,10 @@ impl<'a> Pricer<'a> {
         Some(pricer)
     }
 
+    fn columns(&self, leaf: usize) -> &'a ColumnSet {
+        self.g.columns(self.region.leaves[leaf].class)
+    }
+
     fn add_inner_edges(&mut self) {
         for members in &self.region.equal_columns {
             let leaves = mask(members.iter().map(|&(leaf, _)| leaf));
@@ -103,7 +103,9 @@ impl<'a> Pricer<'a> {
             if leaves & self.attached == 0 {
                 link(&mut self.neighbours, leaves);
             }
-            if is_equality(&predicate.expr) && predicate.leaves.len() == 2 {
+            if let [a, b] = predicate.leaves[..]
+                && JoinKey::of(&predicate.expr, self.columns(a), self.columns(b)).is_some()
+            {
                 link(&mut self.keyed, leaves);
             }
         }
@@ -128,9 +130,12 @@ impl<'a> Pricer<'a> {
             self.region.leaves.iter().enumerate().filter_map(|(n, leaf)| Some((n, leaf.attachment.as_ref()?)))
         {
             self.carry(&attachment.reads, mask(attachment.requires.iter().copied()) | 1 << leaf);
+            let (own, others) = (self.columns(leaf), &attachment.reads - self.columns(leaf));
+            let mut conjuncts = attachment.condition.conjuncts().iter().chain(attachment.kind.test());
+            let is_keyed = conjuncts.any(|conjunct| JoinKey::of(conjunct, &others, own).is_some());
             for pair in attachment.requires.iter().map(|&other| mask([leaf, other])) {
                 link(&mut self.neighbours, pair);
-                if attachment.condition.conjuncts().iter().chain(attachment.kind.test()).any(is_equality) {
+                if is_keyed {
                     link(&mut self.keyed, pair);
                 }
             }

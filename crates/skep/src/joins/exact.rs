@@ -8,9 +8,13 @@ use hashbrown::HashMap;
 use super::costing::{Operand, Pricer};
 use super::leaf_set::set_of;
 use super::{LeafSet, Step};
+use crate::cost::ROUNDING;
 
 /// The sets that the enumeration may visit before it gives up. 17 densely joined tables take a third of this.
-const MAX_VISITS: u32 = 1_000_000;
+const MAX_VISITS: u64 = 1_000_000;
+
+/// So many visits take about as long as one try of a rule.
+const VISITS_PER_FUEL: u64 = 64;
 
 /// A leaf with more neighbours than this is in too many connected sets for the enumeration to be worth starting.
 const MAX_NEIGHBOURS: u32 = 17;
@@ -31,7 +35,7 @@ struct Table<'a> {
     best: HashMap<u64, Best>,
     /// The cost of a known plan. A set that costs more is no part of the best one.
     bound: f64,
-    visits: u32,
+    visits_left: u64,
     /// Every valid split, if they are all wanted.
     splits: Option<Vec<(u64, u64)>>,
 }
@@ -39,23 +43,27 @@ struct Table<'a> {
 /// The budget of visits is spent.
 struct TooLarge;
 
-/// The best plan, or `None` if the region is too large. A plan that is already `known` prunes the enumeration.
-pub(super) fn order(pricer: &Pricer<'_>, known: Option<&[Step]>) -> Option<Vec<Step>> {
-    pricer.neighbours.iter().all(|neighbours| neighbours.count_ones() <= MAX_NEIGHBOURS).then_some(())?;
+/// The best plan, unless the region is too large or the `fuel` runs out. A plan that is `known` prunes the enumeration.
+pub(super) fn order(pricer: &Pricer<'_>, known: Option<&[Step]>, fuel: &mut u64) -> Option<Vec<Step>> {
+    if pricer.neighbours.iter().any(|neighbours| neighbours.count_ones() > MAX_NEIGHBOURS) {
+        return None;
+    }
+    let allowed = MAX_VISITS.min(fuel.saturating_mul(VISITS_PER_FUEL));
     let count = pricer.region.leaves.len();
     let leaf = |leaf: usize| (1 << leaf, Best { operand: pricer.operand(1 << leaf), cost: 0.0, half: 0 });
     let mut table = Table {
         best: (0..count).map(leaf).collect(),
-        // Sums in another order round differently.
-        bound: known.map_or(f64::MAX, |steps| cost_of(pricer, steps) * (1.0 + 1e-9)),
-        visits: 0,
+        bound: known.map_or(f64::MAX, |steps| cost_of(pricer, steps) * ROUNDING),
+        visits_left: allowed,
         splits: (pricer.orders_matter() && count <= LEAVES_FOR_EVERY_SPLIT).then(Vec::new),
         pricer,
     };
-    for first in (0..count).rev().map(|leaf| 1u64 << leaf) {
-        table.join_with_complements(first).ok()?;
-        table.grow(first, first | (first - 1), &mut Table::join_with_complements).ok()?;
-    }
+    let outcome = (0..count).rev().map(|leaf| 1u64 << leaf).try_for_each(|first| {
+        table.join_with_complements(first)?;
+        table.grow(first, first | (first - 1), &mut Table::join_with_complements)
+    });
+    *fuel -= (allowed - table.visits_left) / VISITS_PER_FUEL;
+    outcome.ok()?;
     let all = (1 << count) - 1;
     table.best.get(&all).filter(|best| best.half != 0)?;
     let mut splits = table.splits.take().unwrap_or_else(|| table.best_splits(all));
@@ -92,10 +100,7 @@ impl Table<'_> {
     ) -> Result<(), TooLarge> {
         let next = self.pricer.neighbours_of(set) & !excluded;
         for more in subsets(next) {
-            self.visits += 1;
-            if self.visits > MAX_VISITS {
-                return Err(TooLarge);
-            }
+            self.visits_left = self.visits_left.checked_sub(1).ok_or(TooLarge)?;
             visit(self, set | more)?;
         }
         for more in subsets(next) {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::leaf_set::set_of;
 use super::{Region, Step};
-use crate::estimate::JoinSizes;
+use crate::estimate::{End, JoinSizes, agreement};
 
 /// Among this many parts that share a column, every pair is weighed; among more, only pairs with the smallest.
 const MAX_PARTS_PAIRED: usize = 8;
@@ -52,16 +52,19 @@ impl Parts<'_> {
         let mut add =
             |a: usize, b: usize, selectivity: f64| *joins.entry((a.min(b), a.max(b))).or_default() += selectivity;
         for ends in self.sizes.edges() {
-            // For each part: the values that it has, and those that they are drawn from.
-            let mut parts: SmallVec<[_; 4]> =
-                ends.iter().map(|end| (self.part_of[end.leaf], end.distinct, end.domain)).collect();
-            parts.sort_unstable_by(|a, b| {
-                self.rows[a.0].total_cmp(&self.rows[b.0]).then(a.0.cmp(&b.0)).then(a.2.total_cmp(&b.2))
+            // A part takes part in an edge by its end with the smallest domain.
+            let part = |end: &End| self.part_of[end.leaf];
+            let mut ends: SmallVec<[&End; 4]> = ends.iter().collect();
+            ends.sort_by(|a, b| {
+                self.rows[part(a)]
+                    .total_cmp(&self.rows[part(b)])
+                    .then(part(a).cmp(&part(b)))
+                    .then(a.domain.total_cmp(&b.domain))
             });
-            parts.dedup_by_key(|(part, ..)| *part);
-            let firsts = if parts.len() > MAX_PARTS_PAIRED { 1 } else { parts.len() };
-            for (position, a) in parts.iter().enumerate().take(firsts) {
-                parts[position + 1..].iter().for_each(|b| add(a.0, b.0, -a.2.min(b.2).max(a.1).max(b.1)));
+            ends.dedup_by_key(|end| part(end));
+            let firsts = if ends.len() > MAX_PARTS_PAIRED { 1 } else { ends.len() };
+            for (position, &a) in ends.iter().enumerate().take(firsts) {
+                ends[position + 1..].iter().for_each(|&b| add(part(a), part(b), agreement([a, b].into_iter())));
             }
         }
         for (number, predicate) in self.region.predicates.iter().enumerate() {

@@ -15,7 +15,7 @@ pub(crate) use costing::Orientations;
 use costing::Pricer;
 use fixedbitset::FixedBitSet;
 pub(crate) use leaf_set::LeafSet;
-pub(crate) use region::{EqualColumns, Region};
+pub(crate) use region::{Attachment, EqualColumns, Predicate, Region};
 use skep_plan::Operator;
 
 use crate::egraph::{Class, Graph};
@@ -53,15 +53,23 @@ pub(crate) fn reorder(g: &mut Graph, class: Class, orientations: Orientations) -
     g.mark_ordered(class);
     let region = Region::of(g, g.eldest(class)).filter(|region| region.leaves.len() > 2)?;
     let sizes = JoinSizes::new(g, &region);
-    let (algorithm, steps) = choose(g, &region, &sizes, orientations);
+    let mut fuel = g.query().fuel;
+    let (algorithm, steps) = choose(g, &region, &sizes, orientations, &mut fuel);
+    g.spend(g.query().fuel - fuel);
     tracing::debug!(target: "skep::joins", class = %g.canonical(class), leaves = region.leaves.len(), algorithm, "ordered");
     build::build(g, &region, &sizes, &steps)
 }
 
-fn choose(g: &Graph, region: &Region, sizes: &JoinSizes, orientations: Orientations) -> (&'static str, Vec<Step>) {
+fn choose(
+    g: &Graph,
+    region: &Region,
+    sizes: &JoinSizes,
+    orientations: Orientations,
+    fuel: &mut u64,
+) -> (&'static str, Vec<Step>) {
     let greedy = (region.leaves.len() >= LEAVES_WORTH_BOUNDING).then(|| greedy::order(region, sizes));
     let pricer = Pricer::new(g, region, sizes, orientations);
-    match pricer.and_then(|pricer| exact::order(&pricer, greedy.as_deref())) {
+    match pricer.and_then(|pricer| exact::order(&pricer, greedy.as_deref(), fuel)) {
         Some(steps) => ("exact", steps),
         None => ("greedy", greedy.unwrap_or_else(|| greedy::order(region, sizes))),
     }

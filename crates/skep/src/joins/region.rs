@@ -96,7 +96,9 @@ impl Flattened {
             Node(&'g Node),
             Attached(Class, Attachment),
         }
-        matches!(part(g, top)?, Part::Inner(_) | Part::Attached(..)).then_some(())?;
+        if let Part::Filter(_) = part(g, top)? {
+            return None;
+        }
         let (mut flat, mut pending) = (Flattened::default(), vec![Pending::Node(top)]);
         while let Some(next) = pending.pop() {
             let position = flat.leaves.len();

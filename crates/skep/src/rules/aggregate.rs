@@ -2,7 +2,7 @@
 
 use skep_plan::{Aggregate, AggregateCall, Definition, Project, SortKey};
 
-use super::project::{Repetition, repetition};
+use super::inline::{Repetition, repetition};
 use super::{OrSkip, Rewritten, Rule};
 use crate::egraph::{Graph, Matched};
 

@@ -3,7 +3,7 @@
 use skep_plan::{Aggregate, ColumnSet, Expr, Filter, Project, SetKind, SetOp, Sort, Window, With};
 
 use super::conjuncts::{Split, is_determined_by, split, split_over_same_rows};
-use super::project::inlines_cheaply;
+use super::inline::inlines_cheaply;
 use super::{OrSkip, Rewritten, Rule};
 use crate::egraph::{Graph, Matched};
 

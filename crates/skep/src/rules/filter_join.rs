@@ -1,17 +1,11 @@
 //! Conjuncts move from above a join into its condition, and from its condition into its inputs.
 
-use skep_plan::{Apply, ColumnSet, Expr, Failure, Filter, Join, JoinKind, Operator, Side};
+use skep_plan::{Apply, ColumnSet, Expr, Filter, Join, JoinKind, Side};
 
 use super::conjuncts::{Split, split};
 use super::{OrSkip, Rewritten, Rule};
-use crate::egraph::{Class, Graph, Matched, Node};
+use crate::egraph::{Class, Graph, Matched};
 use crate::simplify;
-
-/// The rule that needs to see the query's blocks as they were written.
-pub(super) fn before_all_others() -> Vec<Rule> {
-    let summary = "Moves a WHERE conjunct that may fail down the joins of its own FROM clause, and no further.";
-    vec![Rule::normalize("FilterJoinWithinBlock", summary).on_root(filter_join_within_block)]
-}
 
 pub(super) fn rules() -> Vec<Rule> {
     vec![
@@ -32,6 +26,11 @@ pub(super) fn rules() -> Vec<Rule> {
 fn reads_only(expr: &Expr, side: Side, columns: [&ColumnSet; 2], kind: &JoinKind) -> bool {
     !expr.columns().intersects(columns[side.other().index()])
         && kind.mark().is_none_or(|mark| !expr.columns().contains(mark))
+}
+
+/// Whether a conjunct above a join can be applied to one side instead: it reads only that side, which is never padded.
+pub(super) fn passes_into(conjunct: &Expr, side: Side, columns: [&ColumnSet; 2], kind: &JoinKind) -> bool {
+    kind.returns(side) && !kind.pads(side) && reads_only(conjunct, side, columns, kind)
 }
 
 /// Filters each side by the conjuncts that `goes_to` it, the left first, and returns the others.
@@ -55,7 +54,7 @@ fn filter_join(g: &mut Graph, filter: Matched<Filter>, join: Matched<Join>) -> R
     join.exprs().all(|expr| !expr.is_volatile()).or_skip("the join's condition is volatile")?;
     let facts = join.sides().map(|side| g.shared_facts(side));
     let (kind, columns) = (&join.kind, [facts[0].columns(), facts[1].columns()]);
-    let goes_to = |p: &Expr, side| kind.returns(side) && !kind.pads(side) && reads_only(p, side, columns, kind);
+    let goes_to = |p: &Expr, side| passes_into(p, side, columns, kind);
     let can_move = |p: &Expr| *kind == JoinKind::Inner || Side::BOTH.iter().any(|&side| goes_to(p, side));
     let Split { moved, kept } = split(&filter.predicate, can_move).or_skip("no conjunct can pass the join")?;
     let mut sides = join.sides();
@@ -105,45 +104,4 @@ fn outer_join_reduce(g: &mut Graph, filter: Matched<Filter>, join: Matched<Join>
     (kind != join.kind).or_skip("a padded row can pass the filter")?;
     let joined = g.add(join.with_kind(kind), join.sides());
     Ok(g.add_like(filter.node(), [joined]))
-}
-
-/// Places each partial conjunct of a WHERE as low as it can go among the joins directly beneath it.
-///
-/// SQL lets an engine evaluate a block's WHERE on any row of its FROM. Once other rules have dissolved the blocks there
-/// is no telling which filter shields such a conjunct, so this is the only rule that shows one new rows.
-fn filter_join_within_block(g: &mut Graph, root: Class) -> Rewritten {
-    g.is_as_written().or_skip("the query's blocks are gone")?;
-    g.facts(root).can_fail().or_skip("nothing in the query can fail")?;
-    let tree = g.tree(root);
-    let placed = g.rebuild(&tree, &mut |g, node, inputs| {
-        let (Operator::Filter(filter), &[input]) = (node.operator(), inputs) else { return None };
-        let is_partial = |conjunct: &Expr| conjunct.failure() == Failure::Partial && !conjunct.is_volatile();
-        let (mut input, mut kept) = (input, Vec::new());
-        for conjunct in filter.predicate.conjuncts() {
-            match is_partial(conjunct).then(|| place(g, conjunct, input)).flatten() {
-                Some(placed) => input = placed,
-                None => kept.push(conjunct.clone()),
-            }
-        }
-        Some(g.filter(kept, input))
-    });
-    (placed != root).or_skip("no conjunct that may fail is above a join")?;
-    Ok(placed)
-}
-
-/// The join `input` with a conjunct applied within it, if it is a join that the conjunct can enter.
-#[recursive::recursive]
-fn place(g: &mut Graph, conjunct: &Expr, input: Class) -> Option<Class> {
-    let node: Node = g.eldest(input).clone();
-    let join = node.matched::<Join>().filter(|join| !join.condition.is_volatile())?;
-    let (kind, mut sides) = (&join.kind, join.sides());
-    let columns = sides.map(|side| g.columns(side));
-    let goes_to = |&side: &Side| kind.returns(side) && !kind.pads(side) && reads_only(conjunct, side, columns, kind);
-    let Some(side) = Side::BOTH.into_iter().find(goes_to) else {
-        let condition = Expr::and([join.condition.clone(), conjunct.clone()]);
-        return (*kind == JoinKind::Inner).then(|| g.add(join.with_condition(condition), sides));
-    };
-    let own = sides[side.index()];
-    sides[side.index()] = place(g, conjunct, own).unwrap_or_else(|| g.filter([conjunct.clone()], own));
-    Some(g.add_like(&node, sides))
 }

@@ -1,6 +1,6 @@
 //! Filters that follow from other predicates.
 
-use skep_plan::{ColumnId, ColumnSet, Expr, Filter, Join, ScalarOp, Side};
+use skep_plan::{ColumnId, ColumnSet, Expr, Failure, Filter, Join, ScalarOp, Side};
 
 use super::{OrSkip, Rewritten, Rule};
 use crate::egraph::{Facts, Graph, Matched};
@@ -48,7 +48,7 @@ fn prefilter_join(g: &mut Graph, join: Matched<Join>) -> Rewritten {
 
 /// `Join(a = b, l, r)`, where `p(a)` holds of `l`, filters `r` by `p(b)`.
 ///
-/// The predicate must not tell equal values apart.
+/// The predicate must not tell equal values apart, nor overflow on values that never join.
 fn join_push_transitive_predicates(g: &mut Graph, join: Matched<Join>) -> Rewritten {
     filter_inputs(g, join, |own, other| {
         let counterpart = |column: ColumnId| {
@@ -60,6 +60,7 @@ fn join_push_transitive_predicates(g: &mut Graph, join: Matched<Join>) -> Rewrit
         };
         let crosses = |predicate: &&Expr| {
             *predicate.op() != ScalarOp::IsNotNull
+                && predicate.failure() == Failure::Never
                 && predicate.columns().iter().all(|column| counterpart(column).is_some())
                 && simplify::treats_equals_alike(predicate, predicate.columns())
         };

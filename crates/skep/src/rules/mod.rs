@@ -7,7 +7,9 @@ mod empty;
 mod filter;
 mod filter_join;
 mod infer;
+mod inline;
 mod join;
+mod partial;
 mod project;
 mod reduce;
 mod rule;
@@ -21,12 +23,12 @@ pub(crate) use rule::{Case, Effect, Pattern};
 pub use rule::{OrSkip, Rewritten, Rule, RuleKind, Skip};
 pub(crate) use set::RuleSet;
 
-/// Every built-in rule. Where several match one node they are tried in this order, which changes only the work done.
+/// Every built-in rule. They are tried in this order, and the first has effect only on a plan that no other has touched.
 pub(crate) fn builtin() -> Vec<Rule> {
     let families = [
-        filter_join::before_all_others(),
-        empty::rules(),
+        partial::rules(),
         cte::rules(),
+        empty::rules(),
         reduce::rules(),
         project::rules(),
         subquery::rules(),

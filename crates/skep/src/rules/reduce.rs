@@ -2,12 +2,11 @@
 //! used: `age = 18` would erase itself.
 
 use skep_plan::{Aggregate, Apply, Expr, Filter, Join, JoinKind, Project, Values, Window};
-use smallvec::SmallVec;
 
 use super::empty::no_rows_of;
 use super::{OrSkip, Rewritten, Rule};
 use crate::egraph::{Graph, Matched, Node};
-use crate::simplify::{RowFacts, Simplifier};
+use crate::simplify::Simplifier;
 
 pub(super) fn rules() -> Vec<Rule> {
     vec![
@@ -32,12 +31,8 @@ pub(super) fn rules() -> Vec<Rule> {
 
 const SIMPLEST: &str = "nothing simplifies";
 
-fn known_of_inputs<'g>(g: &'g Graph, node: &Node) -> SmallVec<[&'g RowFacts; 2]> {
-    node.inputs().map(|input| g.facts(input).row()).collect()
-}
-
 fn filter_reduce_expressions(g: &mut Graph, filter: Matched<Filter>) -> Rewritten {
-    let predicate = Simplifier::new(g.dialect(), &known_of_inputs(g, filter.node())).predicate(&filter.predicate);
+    let predicate = g.simplify_predicate(&filter.predicate, &[filter.input()]);
     if predicate.is_false_or_null() {
         return Ok(no_rows_of(g, filter.input()));
     }
@@ -48,7 +43,7 @@ fn filter_reduce_expressions(g: &mut Graph, filter: Matched<Filter>) -> Rewritte
 /// A bare column stays as it is even if it is a constant: whether to supply that late is for cost to decide.
 fn reduce_values(g: &mut Graph, node: &Node) -> Rewritten {
     let reduced = {
-        let known = known_of_inputs(g, node);
+        let known = g.known_of(node.inputs());
         let simplifier = Simplifier::new(g.dialect(), &known);
         let reduce = |expr: &Expr| if expr.args().is_empty() { expr.clone() } else { simplifier.value(expr) };
         let mut changes = false;
@@ -66,7 +61,7 @@ fn join_reduce_expressions(g: &mut Graph, join: Matched<Join>) -> Rewritten {
 }
 
 fn apply_reduce_expressions(g: &mut Graph, apply: Matched<Apply>) -> Rewritten {
-    let guard = Simplifier::new(g.dialect(), &[g.facts(apply.input()).row()]).predicate(&apply.guard);
+    let guard = g.simplify_predicate(&apply.guard, &[apply.input()]);
     let reduced = Apply { join: reduce_join(g, &apply.join, apply.node()), guard };
     (reduced != *apply).or_skip(SIMPLEST)?;
     Ok(g.add(reduced, apply.sides()))
@@ -74,15 +69,15 @@ fn apply_reduce_expressions(g: &mut Graph, apply: Matched<Apply>) -> Rewritten {
 
 /// An equality between two columns stays even if both are constants, since it is an edge of the join graph.
 fn reduce_join(g: &Graph, join: &Join, node: &Node) -> Join {
-    let known = known_of_inputs(g, node);
+    let known = g.known_of(node.inputs());
     let simplifier = Simplifier::new(g.dialect(), &known);
     let is_edge = |conjunct: &&Expr| conjunct.as_column_equality().is_some_and(|(a, b)| a != b);
     let conjuncts = join.condition.conjuncts();
     let mut reduced = join.clone();
     if !conjuncts.iter().all(|conjunct| is_edge(&conjunct)) {
         let rest = simplifier.predicate(&Expr::and(conjuncts.iter().filter(|conjunct| !is_edge(conjunct)).cloned()));
-        let edges = conjuncts.iter().filter(is_edge).filter(|_| !rest.is_false_or_null());
-        reduced.condition = Expr::and(edges.cloned().chain([rest.clone()]));
+        let edges = conjuncts.iter().filter(is_edge).cloned();
+        reduced.condition = if rest.is_false_or_null() { rest } else { Expr::and(edges.chain([rest])) };
     }
     if let JoinKind::Mark { test, .. } = &mut reduced.kind {
         *test = simplifier.value(test);

@@ -41,6 +41,7 @@ impl<T> OrSkip for Option<T> {
 
 /// Whether a rule's result replaces what it matched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum RuleKind {
     /// The result is never worse, so the matched node is subsumed.
     Normalize,

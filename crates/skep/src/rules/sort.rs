@@ -1,6 +1,6 @@
 //! Rules on sorts and limits.
 
-use skep_plan::{ColumnId, ColumnSet, Definition, Expr, Project, ScalarOp, Sort, SortKey, is_lossless_cast};
+use skep_plan::{ColumnId, ColumnSet, Definition, Expr, Project, Sort, SortKey};
 
 use super::{OrSkip, Rewritten, Rule};
 use crate::egraph::{Graph, Matched};
@@ -45,7 +45,7 @@ fn project_below_sort(g: &mut Graph, project: Matched<Project>, sort: Matched<So
     (!sort.limits() || project.computed().iter().all(|definition| definition.expr.is_movable()))
         .or_skip("an expression is volatile or may fail")?;
     let holder = |source: ColumnId| {
-        let copy = project.computed().iter().find(|definition| sorts_like(&definition.expr) == Some(source));
+        let copy = project.computed().iter().find(|definition| definition.expr.as_widened_column() == Some(source));
         project.kept().contains(source).then_some(source).or(copy.map(|definition| definition.column))
     };
     let keys: Vec<SortKey> = (sort.keys.iter().map(|key| holder(key.column).map(|column| key.on(column))))
@@ -60,8 +60,12 @@ fn project_above_sort(g: &mut Graph, sort: Matched<Sort>, project: Matched<Proje
     project.computed().iter().any(|definition| definition.expr.as_column().is_none()).or_skip("nothing is computed")?;
     project.computed().iter().all(|definition| !definition.expr.is_volatile()).or_skip("an expression is volatile")?;
     let input = g.columns(project.input());
-    let source =
-        |column| project.definition(column).map_or(Some(column), sorts_like).filter(|source| input.contains(*source));
+    let source = |column| {
+        project
+            .definition(column)
+            .map_or(Some(column), Expr::as_widened_column)
+            .filter(|source| input.contains(*source))
+    };
     let keys: Vec<SortKey> = (sort.keys.iter().map(|key| source(key.column).map(|column| key.on(column))))
         .collect::<Option<_>>()
         .or_skip("a sort key is computed")?;
@@ -69,12 +73,4 @@ fn project_above_sort(g: &mut Graph, sort: Matched<Sort>, project: Matched<Proje
     let narrow = g.keep(&read, project.input());
     let sorted = g.add(sort.with_keys(keys), [narrow]);
     Ok(g.add_like(project.node(), [sorted]))
-}
-
-/// The column whose order an expression keeps strictly. As text 10 sorts before 2, and rounding makes new ties.
-fn sorts_like(expr: &Expr) -> Option<ColumnId> {
-    match expr.parts() {
-        (ScalarOp::Cast, [arg]) if is_lossless_cast(arg.ty(), expr.ty()) => sorts_like(arg),
-        _ => expr.as_column(),
-    }
 }

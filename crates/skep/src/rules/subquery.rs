@@ -31,7 +31,7 @@ pub(super) fn rules() -> Vec<Rule> {
 fn sub_query_remove(g: &mut Graph, apply: Matched<Apply>) -> Rewritten {
     let [outer, subquery] = apply.sides().map(|side| g.facts(side));
     (!subquery.outer_columns().intersects(outer.columns())).or_skip("the subquery is correlated")?;
-    let is_shielded = subquery.can_fail() || !apply.join.condition.is_movable() || apply.guard.is_volatile();
+    let is_shielded = subquery.can_fail() || !apply.join.exprs().all(Expr::is_movable) || apply.guard.is_volatile();
     (apply.guard.is_true() || !is_shielded).or_skip("a CASE shields the subquery from an error")?;
     let condition = Expr::and([apply.guard.clone(), apply.join.condition.clone()]);
     Ok(g.add(apply.join.with_condition(condition), apply.sides()))

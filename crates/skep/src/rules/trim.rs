@@ -44,7 +44,9 @@ impl Trimmer<'_> {
         let operator = narrowed.as_ref().unwrap_or(tree.operator());
         let read = operator.read_columns();
         let inputs: SmallVec<[Class; 2]> = match (operator, &tree.inputs[..]) {
-            _ if only_passes_rows_on(operator) => return self.at_least(&tree.inputs[0], &wanted),
+            (_, [first, ..]) if only_passes_rows_on(operator, self.g.columns(first.class)) => {
+                return self.at_least(first, &wanted);
+            }
             (Operator::Filter(_), [input]) => [self.at_least(input, &(&read | &wanted))].into_iter().collect(),
             (Operator::Sort(_) | Operator::Window(_), [input]) => {
                 [self.exactly(input, &(&read | &wanted))].into_iter().collect()
@@ -75,13 +77,14 @@ impl Trimmer<'_> {
     }
 }
 
-/// Whether an operator returns each row of its first input once, and adds nothing to it.
-fn only_passes_rows_on(operator: &Operator) -> bool {
+/// Whether an operator returns each row of its first input once, and adds nothing to it. A subquery
+/// that nothing reads goes with its one-row check.
+fn only_passes_rows_on(operator: &Operator, first_input: &ColumnSet) -> bool {
     match operator {
         Operator::Project(project) => project.computed().is_empty(),
         Operator::Window(window) => window.calls.is_empty(),
         Operator::Join(join) | Operator::Apply(Apply { join, .. }) => {
-            matches!(join.kind, JoinKind::Mark { column, .. } if !join.output.contains(column))
+            matches!(join.kind, JoinKind::Mark { .. } | JoinKind::Single) && join.output.is_subset(first_input)
         }
         _ => false,
     }

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::order::{Order, satisfies};
 use crate::egraph::{Class, Graph, Node};
 use crate::estimate::Estimate;
-use crate::{Size, Work};
+use crate::{Calls, Size, Work};
 
 /// One physical operator, with what it requires of its inputs.
 pub(super) struct Alternative<'g> {
@@ -77,7 +77,12 @@ impl<'g> Implementer<'_, 'g> {
                 let rows = self.node.inputs().map(|input| self.g.estimate(input).rows).sum();
                 self.offer(
                     Method::Direct,
-                    Work::HashAggregate { input: Size::new(rows, output.width), output, per_row: 0.0 },
+                    Work::HashAggregate {
+                        input: Size::new(rows, output.width),
+                        output,
+                        per_row: 0.0,
+                        calls: Calls::default(),
+                    },
                     &[],
                 );
             }
@@ -139,11 +144,10 @@ impl<'g> Implementer<'_, 'g> {
         let groupings = aggregate.sets.as_ref().map_or(1.0, |grouping| grouping.sets.len() as f64);
         let read = self.input(0).size_of(&self.node.operator().read_columns());
         let (input, output) = (Size::new(read.rows * groupings, read.width), self.output.size());
-        // DISTINCT looks each row up in a table of its own.
-        let per_row =
-            self.per_row() + aggregate.calls.iter().map(|call| if call.distinct { 30.0 } else { 2.0 }).sum::<f64>();
-        let (hashed, streamed) =
-            (Work::HashAggregate { input, output, per_row }, Work::StreamAggregate { input, output, per_row });
+        let distinct = aggregate.calls.iter().filter(|call| call.distinct).count();
+        let (per_row, calls) = (self.per_row(), Calls { count: aggregate.calls.len(), distinct });
+        let hashed = Work::HashAggregate { input, output, per_row, calls };
+        let streamed = Work::StreamAggregate { input, output, per_row, calls };
         if self.required.is_empty() {
             self.offer(Method::HashAggregate, if aggregate.is_global() { streamed } else { hashed }, &[]);
         }
@@ -154,11 +158,14 @@ impl<'g> Implementer<'_, 'g> {
 
     /// An order of the input that brings each group together and leaves the groups in the required order.
     fn streaming_order(&self, aggregate: &Aggregate) -> Option<Order> {
-        (self.g.engine().operators().stream_aggregate && aggregate.sets.is_none() && !aggregate.is_global())
-            .then_some(())?;
+        if !self.g.engine().operators().stream_aggregate || aggregate.sets.is_some() || aggregate.is_global() {
+            return None;
+        }
         let mut order = self.required_of_input(|column| aggregate.key(column)?.as_column())?;
         let keys: ColumnSet = aggregate.keys.iter().map(|key| key.expr.as_column()).collect::<Option<_>>()?;
-        keys.is_subset(self.g.columns(self.node.input(0))).then_some(())?;
+        if !keys.is_subset(self.g.columns(self.node.input(0))) {
+            return None;
+        }
         let rest = &keys - &order.iter().map(|key| key.column).collect();
         order.extend(rest.iter().map(SortKey::ascending));
         Some(order)
@@ -167,8 +174,9 @@ impl<'g> Implementer<'_, 'g> {
     fn window(&mut self, window: &Window) {
         let order: Vec<_> =
             window.partition.iter().map(SortKey::ascending).chain(window.order.iter().copied()).collect();
-        let work =
-            Work::Window { input: self.input(0).size(), per_row: self.per_row() + 10.0 * window.calls.len() as f64 };
+        let distinct = window.calls.iter().filter(|call| call.distinct).count();
+        let calls = Calls { count: window.calls.len(), distinct };
+        let work = Work::Window { input: self.input(0).size(), per_row: self.per_row(), calls };
         self.offer(Method::Window(order.clone()), work, &[&order]);
     }
 

@@ -18,11 +18,13 @@ use recursive::recursive;
 use skep_plan::{Cost, PhysicalNode, Sort, SortKey};
 use smallvec::SmallVec;
 
+use crate::cost::ROUNDING;
 use crate::egraph::{Class, Graph, Node};
 use crate::trace;
 
 /// Whether the search gives up on an alternative once it costs more than one that is known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Pruning {
     /// It does. The plan is the same, and is found sooner.
     #[default]
@@ -70,9 +72,6 @@ pub(crate) struct Search<'g> {
     /// By class.
     memo: Vec<SmallVec<[(Order, Outcome<'g>); 1]>>,
 }
-
-/// Sums in another order round differently, so a bound leaves this much room.
-const ROUNDING: f64 = 1.0 + 1e-9;
 
 impl<'g> Search<'g> {
     pub(crate) fn new(g: &'g Graph, pruning: Pruning) -> Search<'g> {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use skep_plan::{
     Aggregate, AggregateFunction, Apply, ColumnId, ColumnSet, Definition, Dialect, Expr, Failure, JoinKind, Operator,
-    Project, Scan, Sort, Values, Window, is_lossless_cast,
+    Project, Scan, Sort, Values, Window,
 };
 use smallvec::SmallVec;
 
@@ -169,7 +169,7 @@ impl Facts {
         let image = |source: ColumnId| {
             let sources = input.with_equals(&ColumnSet::of(source));
             let holds_source =
-                |definition: &&Definition| injective_source(&definition.expr).is_some_and(|c| sources.contains(c));
+                |definition: &&Definition| definition.expr.as_widened_column().is_some_and(|c| sources.contains(c));
             (&sources & kept).first().or_else(|| computed.iter().find(holds_source).map(|definition| definition.column))
         };
         for key in &input.keys {
@@ -221,13 +221,5 @@ impl Facts {
         self.bound(input.max_rows.map(|rows| rows.saturating_sub(sort.offset)));
         self.bound(sort.fetch);
         self.has_row = input.has_row && sort.offset == 0 && sort.fetch != Some(0);
-    }
-}
-
-/// The column whose distinct values, and NULLs, an expression keeps distinct.
-pub(super) fn injective_source(expr: &Expr) -> Option<ColumnId> {
-    match expr.parts() {
-        (skep_plan::ScalarOp::Cast, [arg]) if is_lossless_cast(arg.ty(), expr.ty()) => injective_source(arg),
-        _ => expr.as_column(),
     }
 }

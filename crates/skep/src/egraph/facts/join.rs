@@ -1,8 +1,7 @@
 //! The facts of joins.
 
-use skep_plan::{Apply, ColumnSet, Comparison, Expr, Join, JoinKind, ScalarOp, Side};
+use skep_plan::{Apply, ColumnSet, Expr, Join, JoinKind, Side};
 
-use super::derive::injective_source;
 use super::{Facts, Key};
 use crate::simplify;
 
@@ -16,17 +15,13 @@ pub(super) struct Pinned {
 
 pub(super) fn pinned_columns(condition: &Expr, input: &ColumnSet) -> Pinned {
     let mut pinned = Pinned::default();
-    for conjunct in condition.conjuncts() {
-        let (ScalarOp::Compare(comparison @ (Comparison::Eq | Comparison::NotDistinct)), [a, b]) = conjunct.parts()
-        else {
-            continue;
-        };
+    for (a, b, null_safe) in condition.conjuncts().iter().filter_map(Expr::as_equality) {
         for (own, other) in [(a, b), (b, a)] {
             let is_fixed = !other.columns().intersects(input) && !other.is_volatile() && other.ty() == own.ty();
             let is_comparable = own.ty().is_modelled();
-            if let Some(column) = injective_source(own).filter(|&c| is_fixed && is_comparable && input.contains(c)) {
+            if let Some(column) = own.as_widened_column().filter(|&c| is_fixed && is_comparable && input.contains(c)) {
                 pinned.all.insert(column);
-                pinned.without_nulls.extend((*comparison == Comparison::Eq).then_some(column));
+                pinned.without_nulls.extend((!null_safe).then_some(column));
             }
         }
     }

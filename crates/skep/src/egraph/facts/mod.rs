@@ -33,6 +33,7 @@ pub struct Facts {
 
 /// Columns on which no two rows agree.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Key {
     /// The columns.
     pub columns: ColumnSet,

@@ -1,0 +1,81 @@
+//! Writing the [`Exploration`], for a caller who asks for one.
+
+use egg::Id;
+use hashbrown::HashMap;
+use skep_plan::Operator;
+
+use super::fire::Match;
+use super::{Class, Facts, Graph, Node};
+use crate::Rewritten;
+use crate::exploration::{ClassRecord, Exploration, FiringRecord, NodeId, NodeRecord, Origin};
+
+/// The record of the finished phases, and of the firings so far.
+#[derive(Default)]
+pub(crate) struct Log {
+    exploration: Exploration,
+    /// The origin of each node of the present phase that was not written.
+    origins: HashMap<Id, Origin>,
+}
+
+impl Log {
+    pub(crate) fn into_exploration(self) -> Exploration {
+        self.exploration
+    }
+
+    /// The lasting id of a node of the present phase.
+    fn id(&self, id: Id) -> NodeId {
+        NodeId(self.exploration.nodes.len() + usize::from(id))
+    }
+}
+
+impl Graph {
+    pub(super) fn log_firing(&mut self, rule: usize, found: Match<'_>, first_new: Id, outcome: Rewritten) {
+        let added = usize::from(first_new)..self.index_bound();
+        let query = self.query_mut();
+        let Some(log) = &mut query.log else { return };
+        log.origins.extend(added.map(|id| (Id::from(id), Origin::Firing(log.exploration.firings.len()))));
+        let firing = FiringRecord {
+            rule: query.rules.shared_name(rule),
+            matched: log.id(found.node.id),
+            below: found.below.map(|below| log.id(below.id)),
+            outcome: outcome.map(|result| log.id(result.0)),
+        };
+        log.exploration.firings.push(firing);
+    }
+
+    /// Notes that a class's node is a copy of one from the first phase.
+    pub(super) fn log_copy(&mut self, copy: Class, original: &Node) {
+        if let Some(log) = &mut self.query_mut().log {
+            log.origins.insert(copy.0, Origin::Copied(NodeId(original.id.into())));
+        }
+    }
+
+    /// Records the nodes and classes of a phase that has ended.
+    pub(super) fn log_phase(&mut self) {
+        let Some(mut log) = self.query_mut().log.take() else { return };
+        let (mut nodes, mut positions) = (Vec::new(), HashMap::new());
+        for node in self.0.nodes() {
+            let (id, classes) = (log.id(node.id), &mut log.exploration.classes);
+            let class = *positions.entry(self.canonical(node.class())).or_insert_with(|| {
+                classes.push(ClassRecord { members: Vec::new(), facts: self.facts(node.class()).clone() });
+                classes.len() - 1
+            });
+            classes[class].members.push(id);
+            let producer =
+                if let Operator::CteRef(reader) = node.operator() { self.producer(reader.cte) } else { None };
+            nodes.push(NodeRecord {
+                operator: node.operator().clone(),
+                inputs: node.inputs.iter().map(|&input| log.id(input)).collect(),
+                producer: producer.map(|producer| log.id(producer.0)),
+                class,
+                origin: log.origins.remove(&node.id).unwrap_or(Origin::Written),
+                is_live: self.is_live(node),
+                facts: Facts::clone(&Facts::derive(self, node)),
+            });
+        }
+        let root = log.id(self.0.analysis.root);
+        log.exploration.roots.push(root);
+        log.exploration.nodes.extend(nodes);
+        self.query_mut().log = Some(log);
+    }
+}

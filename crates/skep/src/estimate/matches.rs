@@ -1,0 +1,118 @@
+//! The size of a join that is not inner, or is no part of a region: how each row of one side fares against the other.
+
+use skep_plan::{Expr, Join, JoinKind, Side};
+use smallvec::SmallVec;
+
+use super::column::Lookup;
+use super::selectivity::selectivity;
+use super::{ColumnEstimate, Estimate};
+use crate::egraph::Graph;
+
+/// The least share of rows that an anti join is expected to keep. Taking it for empty would hide bad plans above it.
+const LEAST_UNMATCHED: f64 = 0.1;
+
+/// How a row from elsewhere fares against one side of a join.
+pub(super) struct Matches {
+    /// The rows that it matches, on average.
+    count: f64,
+    /// The chance that it matches any.
+    chance: f64,
+}
+
+impl Matches {
+    pub(super) fn new<'a>(condition: &Expr, side: &'a Estimate, elsewhere: Lookup<'a>) -> Matches {
+        let both = |column| side.column(column).or_else(|| elsewhere(column));
+        let (mut keys, mut present, mut others) = (SmallVec::<[f64; 2]>::new(), 1.0, 1.0);
+        for conjunct in condition.conjuncts() {
+            let share = selectivity(conjunct, &both);
+            match key_estimates(conjunct, side, elsewhere) {
+                Some((own, other)) => {
+                    keys.push(share);
+                    present *= (share * own.distinct).min(1.0 - other.nulls);
+                }
+                None => others *= share,
+            }
+        }
+        // Several keys single out no less than one row of the side, unless one alone does.
+        let one_row = keys.iter().fold(present / side.rows.max(1.0), |least, key| least.min(*key));
+        let agreeing = side.rows * keys.iter().product::<f64>().max(one_row);
+        // A row whose keys are present has this many tries at the other conjuncts.
+        let tries = (agreeing / present.max(1e-30)).max(1.0);
+        let passes = if others >= 1.0 { 1.0 } else { -libm::expm1(tries * libm::log1p(-others)) };
+        let count = agreeing * others;
+        Matches { count, chance: (present * passes).min(count) }
+    }
+
+    /// The share of a join's rows in which this side is padded.
+    pub(super) fn padding(&self, kind: &JoinKind) -> f64 {
+        (1.0 - self.chance).max(LEAST_UNMATCHED.powi(2)) / self.rows_for_each(kind).max(1.0)
+    }
+
+    /// The rows that a join of this kind returns for each row of its other side.
+    pub(super) fn rows_for_each(&self, kind: &JoinKind) -> f64 {
+        match kind {
+            JoinKind::Inner => self.count,
+            JoinKind::Left | JoinKind::Right | JoinKind::Full => self.count + 1.0 - self.chance,
+            JoinKind::Semi | JoinKind::RightSemi => self.chance,
+            JoinKind::Anti | JoinKind::RightAnti => (1.0 - self.chance).max(LEAST_UNMATCHED),
+            _ => 1.0,
+        }
+    }
+}
+
+/// The two operands of an equality between `side` and elsewhere, that of `side` first.
+fn key_estimates<'a>(
+    conjunct: &Expr,
+    side: &'a Estimate,
+    elsewhere: Lookup<'a>,
+) -> Option<(ColumnEstimate, ColumnEstimate)> {
+    let (a, b, _) = conjunct.as_equality()?;
+    let is_own = |expr: &Expr| expr.columns().iter().any(|column| side.column(column).is_some());
+    let (own, other) = if is_own(a) { (a, b) } else { (b, a) };
+    if !is_own(own) || is_own(other) {
+        return None;
+    }
+    ColumnEstimate::of_expr(own, &|column| side.column(column)).zip(ColumnEstimate::of_expr(other, elsewhere))
+}
+
+/// The estimate of a join that is no part of a region.
+pub(super) fn of_pair(g: &Graph, join: &Join, left: &Estimate, right: &Estimate) -> Estimate {
+    let against =
+        |side: &Estimate, other: &Estimate| Matches::new(&join.condition, side, &|column| other.column(column));
+    let from_left = || left.rows * against(right, left).rows_for_each(&join.kind);
+    let rows = match join.kind {
+        JoinKind::Full => from_left() + right.rows * (1.0 - against(left, right).chance),
+        JoinKind::Right | JoinKind::RightSemi | JoinKind::RightAnti => {
+            right.rows * against(left, right).rows_for_each(&join.kind)
+        }
+        _ => from_left(),
+    };
+    let relations = left.relations.zip(right.relations).map(|(left, right)| left | right);
+    let rows = g.query().estimator.observed.rows_of(relations).unwrap_or(rows);
+    Estimate { relations, ..with_columns(g, join, rows, [left, right]) }
+}
+
+/// The estimate of a subquery's join, given that of one evaluation of the subquery.
+pub(super) fn of_apply(g: &Graph, join: &Join, outer: &Estimate, subquery: &Estimate) -> Estimate {
+    let mut matches = Matches::new(&join.condition, subquery, &|column| outer.column(column));
+    // A subquery is estimated at one row or more, though it may well have none.
+    matches.chance = matches.chance.min(-libm::expm1(-matches.count));
+    with_columns(g, join, outer.rows * matches.rows_for_each(&join.kind), [outer, subquery])
+}
+
+fn with_columns(g: &Graph, join: &Join, rows: f64, sides: [&Estimate; 2]) -> Estimate {
+    let padding = Side::BOTH.map(|side| {
+        let elsewhere = |column| sides[side.other().index()].column(column);
+        let matches = join.kind.pads(side).then(|| Matches::new(&join.condition, sides[side.index()], &elsewhere));
+        matches.map_or(0.0, |matches| matches.padding(&join.kind))
+    });
+    let column = |id| {
+        let found = Side::BOTH.iter().find_map(|&side| Some((side, sides[side.index()].column(id)?)));
+        let Some((side, column)) = found else { return (id, ColumnEstimate::with_distinct(rows, g.ids().ty(id))) };
+        let (mut column, before) = (column.clone(), sides[side.index()].rows);
+        column.thin(before, rows / before.max(1.0));
+        column.pad(padding[side.index()]);
+        (id, column)
+    };
+    Estimate::new(rows, join.output.iter().map(column))
+}
