@@ -23,6 +23,7 @@ pub enum Expectation {
 pub(super) struct Options {
     pub engine: Engine,
     pub expectations: Vec<(Place, Expectation, String)>,
+    pub omits_plans: bool,
     only: Option<Vec<String>>,
     disabled: Vec<String>,
     costs_rows: bool,
@@ -43,6 +44,7 @@ impl Options {
                 ("never", _) => self.expectations.extend(expect(Expectation::Never)),
                 ("wins", _) => self.expectations.extend(expect(Expectation::Wins)),
                 ("loses", _) => self.expectations.extend(expect(Expectation::Loses)),
+                ("plans", "omitted") => self.omits_plans = true,
                 ("cost", "rows") => self.costs_rows = true,
                 ("operators", "all") => self.engine = Engine::custom("all", Dialect::DuckDb, PhysicalOperators::ALL),
                 ("engine", name) => {
@@ -50,7 +52,8 @@ impl Options {
                     self.engine = preset.ok_or_else(|| place.error(format!("unknown engine `{name}`")))?;
                 }
                 _ => {
-                    let known = "fires, never, wins, loses, only, disable, cost rows, operators all and engine";
+                    let known =
+                        "fires, never, wins, loses, only, disable, cost rows, plans omitted, operators all and engine";
                     return Err(place.error(format!("unknown option `{line}`; the options are {known}")));
                 }
             }

@@ -25,6 +25,9 @@ impl Case {
         for (place, expectation, rule) in &self.options.expectations {
             self.check_rule(*expectation, rule, &plan, &best).map_err(|it| place.error(format!("{it}\n{best}")))?;
         }
+        if self.options.omits_plans {
+            return Ok(Vec::new());
+        }
         Ok(vec![(SectionKind::Before, format!("{plan}\n{outcome}")), (SectionKind::After, best.to_string())])
     }
 
