@@ -30,7 +30,7 @@ fn every_rule_has_its_cases() {
         let claims: Vec<_> = cases.iter().flat_map(Case::expectations).collect();
         let wanted: &[Expectation] = match rule.kind() {
             RuleKind::Normalize => &[Expectation::Fires, Expectation::Never],
-            RuleKind::Explore => &[Expectation::Wins, Expectation::Loses, Expectation::Never],
+            _ => &[Expectation::Wins, Expectation::Loses, Expectation::Never],
         };
         let absent = wanted.iter().filter(|expectation| !claims.contains(&(**expectation, rule.name())));
         missing.extend(absent.map(|expectation| format!("{} has no case for {expectation:?}", rule.name())));

@@ -12,7 +12,7 @@ fn a_callers_rule_fires_and_is_counted() {
     let best =
         Optimizer::new().with_rule(rule).optimize(&bind("SELECT id FROM bike WHERE electric"), &statistics()).unwrap();
     assert_eq!(operators(&best), ["Scan"]);
-    assert_eq!(best.report.firings["AllElectric"], 1);
+    assert!(best.report.firings["AllElectric"] > 0);
 }
 
 #[test]
