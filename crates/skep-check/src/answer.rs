@@ -23,6 +23,8 @@ pub struct Answer {
     /// The rows that a right result may have.
     possible: Vec<Entry>,
     is_determined: bool,
+    /// Whether one of several equal values, like `0.0` and `-0.0`, had to stand for them all.
+    has_stand_in: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -65,7 +67,7 @@ impl Answer {
         plan.validate()?;
         let interpreter = Interpreter::new(database, plan.header());
         let rows = sorted(&plan.header().order, interpreter.relation(plan.root(), &Bindings::default())?);
-        let mut answer = Answer::new(plan.header(), &rows, interpreter.choices() == 0);
+        let mut answer = Answer::new(plan.header(), &rows, &interpreter);
         if !answer.is_determined
             && let Some([certain, possible]) = final_limit(plan, database)
         {
@@ -83,13 +85,15 @@ impl Answer {
         plan.to_logical().validate()?;
         let interpreter = Interpreter::new(database, &plan.header);
         let rows = interpreter.physical(&plan.root, &Bindings::default())?;
-        Ok(Answer::new(&plan.header, &rows, interpreter.choices() == 0))
+        Ok(Answer::new(&plan.header, &rows, &interpreter))
     }
 
-    fn new(header: &Header, rows: &[Row], is_determined: bool) -> Answer {
+    fn new(header: &Header, rows: &[Row], interpreter: &Interpreter) -> Answer {
+        let is_determined = interpreter.choices() == 0;
+        let has_stand_in = is_determined && interpreter.chooser.made() > 0;
         let columns = header.output.iter().map(|it| (it.name.clone(), header.ids.ty(it.column).clone())).collect();
         let rows = entries(header, rows);
-        Answer { columns, certain: rows.clone(), possible: rows.clone(), rows, is_determined }
+        Answer { columns, certain: rows.clone(), possible: rows.clone(), rows, is_determined, has_stand_in }
     }
 
     /// The rows, each with a value for each of the result's columns.
@@ -98,9 +102,19 @@ impl Answer {
     }
 
     /// Whether [`Answer::admits`] knows every right result. It does not if ties decided an inner limit or a window
-    /// function, and then a mismatch proves nothing.
+    /// function, or if `0.0` could have stood for `-0.0`, and then a mismatch proves nothing.
     pub fn is_determined(&self) -> bool {
-        self.is_determined
+        self.is_determined && !self.has_stand_in
+    }
+
+    /// Whether the query allows other rows than these.
+    pub(crate) fn had_a_choice(&self) -> bool {
+        !self.is_determined() || self.possible.len() > self.rows.len()
+    }
+
+    /// Whether ties decided an inner limit or a window function.
+    pub(crate) fn depends_on_ties(&self) -> bool {
+        !self.is_determined
     }
 
     /// Checks that `other` is a right result of the query whose logical plan gave this one.
@@ -151,7 +165,7 @@ fn final_limit(plan: &Plan, database: &Database) -> Option<[Vec<Row>; 2]> {
             |rows: Vec<Row>, it: &&Relation| interpreter.operator(it.operator(), &|_, _| Ok(rows.clone()), &bindings);
         projections.iter().rev().try_fold(rows, step).ok()
     };
-    (interpreter.choices() == 0).then_some([project(cut.certain())?, project(cut.possible())?])
+    (interpreter.chooser.made() == 0).then_some([project(cut.certain())?, project(cut.possible())?])
 }
 
 /// Removes one entry that agrees with `wanted`; an identical one if there is one.
@@ -164,7 +178,7 @@ fn take(entries: &mut Vec<Entry>, wanted: &Entry) -> Option<Entry> {
 }
 
 /// Zeros of either sign are close, since which of them stands for a group or a minimum is open.
-fn is_close(a: &Value, b: &Value) -> bool {
+pub(crate) fn is_close(a: &Value, b: &Value) -> bool {
     let (Value::Float(Float(x)), Value::Float(Float(y))) = (a, b) else { return false };
     same(a, b) || x.is_finite() && y.is_finite() && (x - y).abs() <= TOLERANCE * x.abs().max(y.abs()).max(1.0)
 }

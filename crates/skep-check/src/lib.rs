@@ -5,10 +5,12 @@
 //! approved plan through it.
 
 mod answer;
+mod audit;
 mod database;
 pub mod golden;
 mod interpreter;
 
 pub use answer::{Answer, Mismatch};
+pub use audit::{Audited, Finding, audit};
 pub use database::Database;
 pub use interpreter::{Bindings, Inputs, Interpreter, Row, RunError};

@@ -1,9 +1,9 @@
 //! Optimizing a case, running its plans, and checking what it claims of the rules.
 
-use skep::{PhysicalPlan, Plan};
+use skep::{Optimizer, PhysicalPlan, Plan};
 
 use super::{Case, Expectation, Result, SectionKind};
-use crate::{Answer, RunError};
+use crate::{Answer, RunError, audit};
 
 impl Case {
     /// Checks all but the text of the plans, and gives the sections that the file should have for those.
@@ -20,6 +20,7 @@ impl Case {
             (Ok(_), true) => return Err(self.query.place.error("the query should be refused, but is not")),
             (Err(message), false) => return Err(self.query.place.error(message)),
         };
+        self.audit(&optimizer, &plan)?;
         let outcome =
             self.compare_answers(&plan, &best).map_err(|error| self.place.error(format!("{error}\n{best}")))?;
         for (place, expectation, rule) in &self.options.expectations {
@@ -31,6 +32,11 @@ impl Case {
         Ok(vec![(SectionKind::Before, format!("{plan}\n{outcome}")), (SectionKind::After, best.to_string())])
     }
 
+    fn audit(&self, optimizer: &Optimizer, plan: &Plan) -> Result<()> {
+        let audited = audit(optimizer, plan, &self.statistics, &self.database);
+        audited.map(drop).map_err(|finding| self.place.error(finding))
+    }
+
     /// Gives a line that shows a reviewer whether the data puts the plan to any test.
     fn compare_answers(&self, plan: &Plan, best: &PhysicalPlan) -> std::result::Result<String, String> {
         let right = match Answer::of_plan(plan, &self.database) {
@@ -38,7 +44,7 @@ impl Case {
             right => right.map_err(|error| format!("the query fails: {error}"))?,
         };
         let found = Answer::of_physical(best, &self.database).map_err(|it| format!("the chosen plan fails: {it}"))?;
-        if !right.is_determined() {
+        if right.depends_on_ties() {
             return Err("the answer depends on how ties fall under an inner limit or in a window".to_owned());
         }
         right.admits(&found).map_err(|mismatch| format!("the chosen plan changes the answer: {mismatch}"))?;

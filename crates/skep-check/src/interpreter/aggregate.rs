@@ -4,8 +4,7 @@ use skep_plan::{
     Aggregate, AggregateCall, AggregateFunction as Function, ColumnSet, DataType, Decimal, Expr, Float, Value,
 };
 
-use super::order::{groups, same};
-use super::set::distinct;
+use super::order::{all_same, groups, same};
 use super::{Interpreter, Result, Row, RunError};
 
 impl Interpreter<'_> {
@@ -22,7 +21,11 @@ impl Interpreter<'_> {
                 groups.push(Vec::new());
             }
             for group in groups {
-                let mut row = heading(aggregate, set, group.first().map(|(keys, _)| keys));
+                let headings: Vec<Row> = group.iter().map(|(keys, _)| heading(aggregate, set, Some(keys))).collect();
+                let mut row = match headings.split_first() {
+                    Some((first, others)) => self.chooser.stand_in(first, others.iter()),
+                    None => heading(aggregate, set, None),
+                };
                 let members: Vec<Row> = group.iter().map(|(_, row)| (*row).clone()).collect();
                 for call in &aggregate.calls {
                     row.insert(call.column, self.aggregate_call(call, &members, outer)?);
@@ -40,12 +43,20 @@ impl Interpreter<'_> {
         let mut arguments = rows.iter().map(arguments).collect::<Result<Vec<Vec<Value>>>>()?;
         arguments.retain(|values| !values.iter().any(Value::is_null));
         if call.distinct {
-            arguments = distinct(arguments);
+            let equals = groups(arguments, |a, b| all_same(a, b));
+            arguments = equals.iter().map(|group| self.chooser.stand_in(&group[0], group.iter())).collect();
         }
         if call.function == Function::Count {
             return Ok(Value::Integer(arguments.len() as i128));
         }
-        self.convert(fold(&call.function, &arguments.concat())?, self.header.ids.ty(call.column))
+        // Floats are added in one order whatever that of the rows, so that equal bags have equal sums.
+        let mut values = arguments.concat();
+        values.sort();
+        let mut result = fold(&call.function, &values)?;
+        if matches!(call.function, Function::Min | Function::Max) {
+            result = self.chooser.stand_in(&result, values.iter().filter(|value| same(value, &result)));
+        }
+        self.convert(result, self.header.ids.ty(call.column))
     }
 
     /// A number that was computed in the widest type of its kind, as a `ty`.

@@ -3,6 +3,8 @@
 //! [`Interpreter::operator`] evaluates one operator over whatever its inputs give. Running a tree is a walk on top.
 
 mod aggregate;
+mod choice;
+mod failure;
 mod join;
 mod method;
 pub(crate) mod order;
@@ -20,6 +22,8 @@ use skep_plan::{
 };
 use thiserror::Error;
 
+pub(crate) use self::choice::Chooser;
+pub(crate) use self::failure::Failed;
 use crate::Database;
 
 /// A value for each of a relation's columns.
@@ -72,12 +76,15 @@ pub struct Interpreter<'a> {
     database: &'a Database,
     header: &'a Header,
     choices: Cell<usize>,
+    pub(crate) chooser: Chooser,
+    /// The latest expression to fail.
+    pub(crate) failed: Cell<Option<Failed>>,
 }
 
 impl<'a> Interpreter<'a> {
     /// An interpreter for valid operators that have the engine and ids of this header.
     pub fn new(database: &'a Database, header: &'a Header) -> Interpreter<'a> {
-        Interpreter { database, header, choices: Cell::new(0) }
+        Interpreter { database, header, choices: Cell::new(0), chooser: Chooser::default(), failed: Cell::new(None) }
     }
 
     /// How often so far a result has depended on the order of tied rows, so that another would have been right too.
@@ -118,7 +125,7 @@ impl<'a> Interpreter<'a> {
             Operator::Aggregate(aggregate) => self.aggregate(aggregate, &input(0)?, outer),
             Operator::Window(window) => self.window(window, input(0)?, outer),
             Operator::Sort(sort) => Ok(self.sort(sort, input(0)?)),
-            Operator::SetOp(set) => Ok(set::combine(set, (0..set.branches.len()).map(input).collect::<Result<_>>()?)),
+            Operator::SetOp(set) => Ok(self.combine(set, (0..set.branches.len()).map(input).collect::<Result<_>>()?)),
             Operator::With(with) => {
                 let mut bindings = bindings.clone();
                 bindings.producers.insert(with.cte, input(0)?.into());
@@ -161,27 +168,34 @@ impl<'a> Interpreter<'a> {
 
     fn sort(&self, sort: &Sort, rows: Vec<Row>) -> Vec<Row> {
         let cut = order::Cut::new(sort, rows);
-        self.note_choice(cut.is_a_choice());
-        cut.kept().to_vec()
+        if !cut.is_a_choice() {
+            return cut.kept().to_vec();
+        }
+        self.note_choice();
+        cut.ties().flat_map(|(tied, kept)| self.chooser.subset(tied, kept)).collect()
     }
 
     /// The value of an expression, whose columns come from the first row in `scope` that has them.
     fn value(&self, expr: &Expr, scope: &[&Row]) -> Result<Value> {
         let column = |column| scope.iter().find_map(|row| row.get(&column)).cloned();
-        expr.evaluate(self.header.engine.dialect(), &column).map_err(|error| match error {
+        let evaluate = |expr: &Expr| expr.evaluate(self.header.engine.dialect(), &column);
+        evaluate(expr).map_err(|error| match error {
             EvalError::NotKnown => {
                 RunError::Unsupported(expr.display(&|id| self.header.ids.name(id).to_string()).to_string())
             }
-            error => RunError::Scalar(error.to_string()),
+            error => {
+                self.failed.set(Some(Failed::new(expr, evaluate)));
+                RunError::Scalar(error.to_string())
+            }
         })
     }
 
-    fn holds(&self, predicate: &Expr, scope: &[&Row]) -> Result<bool> {
+    pub(crate) fn holds(&self, predicate: &Expr, scope: &[&Row]) -> Result<bool> {
         Ok(self.value(predicate, scope)? == Value::Boolean(true))
     }
 
-    fn note_choice(&self, is_a_choice: bool) {
-        self.choices.set(self.choices.get() + usize::from(is_a_choice));
+    fn note_choice(&self) {
+        self.choices.set(self.choices.get() + 1);
     }
 }
 

@@ -51,11 +51,6 @@ pub fn is_sorted(keys: &[SortKey], rows: &[Row]) -> bool {
     rows.is_sorted_by(|a, b| compare(keys, a, b).is_le())
 }
 
-/// Whether sorted rows could have been in another order.
-pub fn has_ties(keys: &[SortKey], rows: &[Row]) -> bool {
-    rows.windows(2).any(|pair| pair[0] != pair[1] && compare(keys, &pair[0], &pair[1]).is_eq())
-}
-
 /// The rows in an order that is neither theirs nor its reverse, so that nothing can lean on it.
 pub fn scrambled(rows: Vec<Row>) -> Vec<Row> {
     let odd = rows.iter().skip(1).step_by(2).rev();
@@ -78,6 +73,16 @@ impl<'a> Cut<'a> {
 
     pub fn kept(&self) -> &[Row] {
         &self.rows[self.kept.clone()]
+    }
+
+    /// Each run of tied rows, with how many of them are kept.
+    pub fn ties(&self) -> impl Iterator<Item = (&[Row], usize)> {
+        let mut end = 0;
+        self.rows.chunk_by(|a, b| compare(self.keys, a, b).is_eq()).map(move |tied| {
+            let start = end;
+            end += tied.len();
+            (tied, end.min(self.kept.end).saturating_sub(start.max(self.kept.start)))
+        })
     }
 
     /// The rows that some order of the ties would keep.

@@ -1,17 +1,26 @@
 //! UNION, INTERSECT and EXCEPT.
 
-use skep_plan::{SetKind, SetOp, Value};
+use skep_plan::{ColumnId, SetKind, SetOp, Value};
 
-use super::Row;
 use super::order::{all_same, groups};
+use super::{Interpreter, Row};
 
-pub(super) fn combine(set: &SetOp, inputs: Vec<Vec<Row>>) -> Vec<Row> {
-    let branches = set.branches.iter().zip(&inputs).map(|(columns, rows)| {
-        rows.iter().map(|row| columns.iter().map(|column| row[column].clone()).collect()).collect()
-    });
-    let combined = branches.reduce(|left, right| combine_two(set, left, right)).unwrap_or_default();
-    let combined = if set.all { combined } else { distinct(combined) };
-    combined.into_iter().map(|values| set.columns.iter().copied().zip(values).collect()).collect()
+impl Interpreter<'_> {
+    pub(super) fn combine(&self, set: &SetOp, inputs: Vec<Vec<Row>>) -> Vec<Row> {
+        let values = |columns: &[ColumnId], row: &Row| columns.iter().map(|column| row[column].clone()).collect();
+        let branch = |(columns, rows): (&Vec<_>, &Vec<Row>)| rows.iter().map(|row| values(columns, row)).collect();
+        let branches: Vec<Vec<Vec<Value>>> = set.branches.iter().zip(&inputs).map(branch).collect();
+        let mut rows = branches.iter().cloned().reduce(|left, right| combine_two(set, left, right)).unwrap_or_default();
+        if !set.all {
+            rows = groups(rows, |a, b| all_same(a, b)).into_iter().map(|mut group| group.remove(0)).collect();
+        }
+        if !(set.all && set.kind == SetKind::Union) {
+            let sources = branches[..if set.kind == SetKind::Except { 1 } else { branches.len() }].concat();
+            let stand_in = |row: &Vec<_>| self.chooser.stand_in(row, sources.iter().filter(|it| all_same(row, it)));
+            rows = rows.iter().map(stand_in).collect();
+        }
+        rows.into_iter().map(|values| set.columns.iter().copied().zip(values).collect()).collect()
+    }
 }
 
 fn combine_two(set: &SetOp, left: Vec<Vec<Value>>, mut right: Vec<Vec<Value>>) -> Vec<Vec<Value>> {
@@ -27,8 +36,4 @@ fn combine_two(set: &SetOp, left: Vec<Vec<Value>>, mut right: Vec<Vec<Value>>) -
         partner.is_some()
     };
     left.into_iter().filter(|row| has_partner(row) == (set.kind == SetKind::Intersect)).collect()
-}
-
-pub(super) fn distinct(rows: Vec<Vec<Value>>) -> Vec<Vec<Value>> {
-    groups(rows, |a, b| all_same(a, b)).into_iter().map(|mut group| group.remove(0)).collect()
 }

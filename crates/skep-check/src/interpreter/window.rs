@@ -7,7 +7,7 @@ use skep_plan::{
     WindowFunction as Function,
 };
 
-use super::order::{compare, compare_values, groups, has_ties, same};
+use super::order::{compare, compare_values, groups, same};
 use super::{Interpreter, Result, Row, RunError};
 
 /// One row, in its sorted partition.
@@ -25,10 +25,18 @@ impl Interpreter<'_> {
         let alike = |a: &usize, b: &usize| window.partition.iter().all(|id| same(&result[*a][&id], &result[*b][&id]));
         for mut members in groups(0..result.len(), alike) {
             members.sort_by(|a, b| compare(&window.order, &result[*a], &result[*b]));
+            if window.calls.iter().any(tells_peers_apart) {
+                let are_peers = |a: &usize, b: &usize| compare(&window.order, &result[*a], &result[*b]).is_eq();
+                for peers in members.chunk_by_mut(are_peers) {
+                    if peers.iter().any(|peer| result[*peer] != result[peers[0]]) {
+                        self.note_choice();
+                        self.chooser.permute(peers);
+                    }
+                }
+            }
             let rows: Vec<Row> = members.iter().map(|member| result[*member].clone()).collect();
             let runs = rows.chunk_by(|a, b| compare(&window.order, a, b).is_eq());
             let peers: Vec<usize> = runs.enumerate().flat_map(|(number, run)| vec![number; run.len()]).collect();
-            self.note_choice(has_ties(&window.order, &rows) && window.calls.iter().any(tells_peers_apart));
             for (at, member) in members.into_iter().enumerate() {
                 let place = Place { rows: &rows, peers: &peers, order: &window.order, at };
                 for call in &window.calls {

@@ -1,0 +1,48 @@
+//! Which errors a rewrite may bring in.
+
+use skep::exploration::{FiringRecord, Origin};
+use skep::{Failure, Operator};
+
+use super::evaluate::{Evaluator, Raised};
+use super::memo::Memo;
+use crate::interpreter::Failed;
+use crate::{Row, RunError};
+
+/// The one rule that may show new rows to a partial expression.
+const WITHIN_BLOCK: &str = "FilterJoinWithinBlock";
+
+/// What the firing at position `at` has done wrong, if its result may not raise an error that its match does not.
+pub(super) fn offence(evaluator: &Evaluator, at: usize, raised: &Raised, outer: &Row) -> Option<&'static str> {
+    let (memo, firing) = (evaluator.memo, &evaluator.memo.record.firings[at]);
+    let matched = memo.node(firing.matched);
+    let apply = if let Operator::Apply(apply) = &matched.operator { Some(apply) } else { None };
+    let has_no_outer_row = || evaluator.class(matched.inputs[0], outer).rows.as_ref().is_ok_and(|it| it.is_empty());
+    let was_not_needed = apply.is_some() && has_no_outer_row();
+    if raised.error == RunError::TooManyRows {
+        let is_own_check = memo.node(raised.node).origin == Origin::Firing(at);
+        return (is_own_check || !was_not_needed).then_some("a one-row check sees rows that did not reach it");
+    }
+    // What fails outside an expression is a sum or a window's argument.
+    let failed = raised.expr.as_ref()?;
+    match failed.kind() {
+        Failure::Never => Some("an expression fails that is declared never to"),
+        Failure::Overflow => is_hoisted(memo, firing, failed).then_some("what may overflow has left its CASE"),
+        Failure::Partial if is_hoisted(memo, firing, failed) => Some("what may fail has left its CASE"),
+        Failure::Partial if *firing.rule == *WITHIN_BLOCK || was_not_needed => None,
+        Failure::Partial => match apply {
+            Some(apply) if apply.guard.is_true() => None,
+            Some(_) => Some("a subquery that may fail has left its CASE"),
+            None => Some("an expression that may fail sees new rows"),
+        },
+    }
+}
+
+/// Whether the match has the failing expression only under conditions, and the result has it under none.
+fn is_hoisted(memo: &Memo, firing: &FiringRecord, failed: &Failed) -> bool {
+    let mut holders = Vec::new();
+    for node in firing.below.into_iter().chain([firing.matched]) {
+        memo.runnable(node).for_each_expr(|expr| holders.push(expr));
+    }
+    holders.retain(|expr| expr.descendants().any(|part| *part == failed.part));
+    !holders.is_empty() && !holders.iter().any(|expr| failed.is_exposed_in(expr)) && failed.is_exposed_in(&failed.whole)
+}
