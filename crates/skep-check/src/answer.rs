@@ -135,8 +135,21 @@ impl Answer {
         certain.pop().map_or(Ok(()), |missing| Err(Mismatch::Missing(missing.values)))
     }
 
+    /// The rows, the certain rows and the possible rows, each with the first place whose sort keys it ties with.
+    pub(crate) fn ranked(&self) -> [Vec<(usize, &[Value])>; 3] {
+        let rank = |entry: &Entry| self.rows.iter().position(|place| place.ties(entry));
+        [&self.rows, &self.certain, &self.possible]
+            .map(|entries| entries.iter().filter_map(|entry| Some((rank(entry)?, &entry.values[..]))).collect())
+    }
+
     fn heading(&self) -> String {
         self.columns.iter().map(|(name, ty)| format!("{name} {ty}")).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl Entry {
+    fn ties(&self, other: &Entry) -> bool {
+        self.sort_keys.iter().zip(&other.sort_keys).all(|(a, b)| same(a, b) || is_close(a, b))
     }
 }
 
@@ -170,7 +183,7 @@ fn final_limit(plan: &Plan, database: &Database) -> Option<[Vec<Row>; 2]> {
 
 /// Removes one entry that agrees with `wanted`; an identical one if there is one.
 fn take(entries: &mut Vec<Entry>, wanted: &Entry) -> Option<Entry> {
-    let ties = |entry: &Entry| entry.sort_keys.iter().zip(&wanted.sort_keys).all(|(a, b)| same(a, b) || is_close(a, b));
+    let ties = |entry: &Entry| entry.ties(wanted);
     let agrees = |entry: &Entry| entry.values.iter().zip(&wanted.values).all(|(a, b)| a == b || is_close(a, b));
     let identical = entries.iter().position(|entry| entry.values == wanted.values && ties(entry));
     let at = identical.or_else(|| entries.iter().position(|entry| agrees(entry) && ties(entry)))?;

@@ -5,6 +5,7 @@
 mod case;
 mod data;
 mod document;
+mod export;
 mod options;
 mod run;
 
@@ -13,6 +14,7 @@ use std::{fmt, fs};
 
 pub use case::Case;
 pub use document::{Block, Document, Section, SectionKind};
+pub use export::Export;
 pub use options::Expectation;
 use thiserror::Error;
 

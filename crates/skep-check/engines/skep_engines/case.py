@@ -1,0 +1,61 @@
+"""The lines that `skep-export` prints."""
+
+import json
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from .answer import Answer, Columns, Row
+
+
+@dataclass(frozen=True)
+class Table:
+    path: tuple[str, ...]
+    columns: Columns
+    rows: list[Row]
+
+
+class NoAnswer(Enum):
+    """Why the interpreter has no answer."""
+
+    UNDETERMINED = "undetermined"
+    UNSUPPORTED = "unsupported"
+    FAILS = "fails"
+
+
+@dataclass(frozen=True)
+class Case:
+    place: str
+    tables: list[Table]
+    original: str
+    optimized: str
+    reference: Answer | NoAnswer
+
+
+@dataclass(frozen=True)
+class Unrunnable:
+    """A case with nothing for an engine to run."""
+
+    reason: str
+
+
+def parse(line: str) -> Case | Unrunnable:
+    record = json.loads(line)
+    if "skipped" in record:
+        return Unrunnable(record["skipped"])
+    tables = [
+        Table(tuple(table["path"]), _columns(table), [tuple(row) for row in table["rows"]])
+        for table in record["tables"]
+    ]
+    return Case(record["place"], tables, record["original"], record["optimized"], _reference(record["reference"]))
+
+
+def _reference(record: dict[str, Any]) -> Answer | NoAnswer:
+    if record["kind"] != "answer":
+        return NoAnswer(record["kind"])
+    certain, possible = ([(rank, tuple(row)) for rank, row in record[key]] for key in ("certain", "possible"))
+    return Answer(_columns(record), record["ranks"], certain, possible)
+
+
+def _columns(record: dict[str, Any]) -> Columns:
+    return tuple((name, ty) for name, ty in record["columns"])

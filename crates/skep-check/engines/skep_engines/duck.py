@@ -1,0 +1,70 @@
+"""DuckDB, in this process and in memory."""
+
+import duckdb
+
+from .answer import Result
+from .case import Table
+from .engine import Cause, Failure, Planning
+
+# The last two misfire without the first.
+JOIN_ORDERING = "join_order,build_side_probe_side,partial_aggregate_pushdown,compressed_materialization"
+
+SETTINGS = {
+    Planning.DEFAULT: "PRAGMA enable_optimizer; SET disabled_optimizers = ''",
+    Planning.KEEP_JOIN_ORDER: f"PRAGMA enable_optimizer; SET disabled_optimizers = '{JOIN_ORDERING}'",
+    Planning.NONE: "PRAGMA disable_optimizer",
+}
+
+TYPE_NAMES = {"FLOAT": "REAL", '"NULL"': "NULL"}
+
+
+class DuckDb:
+    def __init__(self) -> None:
+        self._tables: list[Table] = []
+        self._connection = _connect(self._tables)
+
+    def load(self, tables: list[Table]) -> None:
+        if tables != self._tables:
+            self._tables, self._connection = tables, _connect(tables)
+
+    def run(self, query: str, planning: Planning, seed: float = 0.0) -> Result | Failure:
+        try:
+            self._connection.execute(f"{SETTINGS[planning]}; SELECT setseed({seed})").fetchall()
+            return self._result(query)
+        except (duckdb.InternalException, duckdb.FatalException, duckdb.NotImplementedException) as error:
+            # An internal error may leave the database unusable.
+            self._connection = _connect(self._tables)
+            return Failure(Cause.ENGINE, str(error).partition("\n")[0])
+        except (duckdb.DataError, duckdb.InvalidInputException) as error:
+            return Failure(Cause.DATA, str(error))
+        except duckdb.Error as error:
+            return Failure(Cause.QUERY, str(error))
+
+    def _result(self, query: str) -> Result:
+        relation = self._connection.sql(query)
+        types = [TYPE_NAMES.get(str(ty), str(ty)) for ty in relation.types]
+        columns = tuple(zip(relation.columns, types, strict=True))
+        # Python's own types lose months and distant years. A table keeps the order of its rows, as a subquery may not.
+        self._connection.execute(f"CREATE OR REPLACE TEMPORARY TABLE skep_result AS {query}")
+        return Result(columns, self._connection.execute("SELECT COLUMNS(*)::VARCHAR FROM skep_result").fetchall())
+
+
+def _connect(tables: list[Table]) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+    for table in tables:
+        if len(table.path) > 1:
+            connection.execute(f"CREATE SCHEMA IF NOT EXISTS {_name(*table.path[:-1])}")
+        columns = ", ".join(f"{_name(name)} {ty}" for name, ty in table.columns)
+        connection.execute(f"CREATE TABLE {_name(*table.path)} ({columns})")
+        if table.rows:
+            rows = ", ".join(f"({', '.join(map(_literal, row))})" for row in table.rows)
+            connection.execute(f"INSERT INTO {_name(*table.path)} VALUES {rows}")
+    return connection
+
+
+def _name(*path: str) -> str:
+    return ".".join('"' + name.replace('"', '""') + '"' for name in path)
+
+
+def _literal(value: str | None) -> str:
+    return "NULL" if value is None else "'" + value.replace("'", "''") + "'"
