@@ -70,9 +70,17 @@ impl Diagnostic {
             let mark = AnnotationKind::Primary.span(place.marked.clone());
             Snippet::source(&place.excerpt).path(&place.file).line_start(place.line).annotation(mark)
         });
-        let group = Group::with_title(Level::ERROR.primary_title(&self.message)).elements(snippet);
-        let text = Renderer::styled().render(&[group]);
-        // If standard error is closed, there is nowhere to say so.
-        let _ = writeln!(anstream::stderr(), "{text}");
+        print(Group::with_title(Level::ERROR.primary_title(&self.message)).elements(snippet));
     }
+}
+
+/// Prints on standard error a doubt that does not change the exit status.
+pub fn warn(message: impl Display) {
+    print(Group::with_title(Level::WARNING.primary_title(message.to_string())));
+}
+
+fn print(group: Group) {
+    let text = Renderer::styled().render(&[group]);
+    // If standard error is closed, there is nowhere to say so.
+    let _ = writeln!(anstream::stderr(), "{text}");
 }

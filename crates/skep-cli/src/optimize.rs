@@ -1,15 +1,17 @@
 //! `skep optimize`: takes each query from its text to its printed plan.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::time::Instant;
 
 use serde::Serialize;
 use skep::sql::{self, Statement};
-use skep::{Catalog, JoinRows, Optimizer, PhysicalPlan, Statistics};
+use skep::{Catalog, JoinRows, Operator, Optimizer, PhysicalPlan, Plan, Statistics};
 
 use crate::args::{CostModel, Format, OptimizeArgs};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, warn};
 use crate::output::Output;
 use crate::source::{Source, is_stdin};
 use crate::{Status, trace};
@@ -37,6 +39,8 @@ struct Planner<'a> {
     optimizer: Optimizer,
     catalog: Catalog,
     statistics: Statistics,
+    /// The aliases of the tables in the queries so far, if there are observations to check against them.
+    aliases: BTreeSet<Arc<str>>,
 }
 
 pub fn run(args: &OptimizeArgs) -> Status {
@@ -52,7 +56,7 @@ pub fn run(args: &OptimizeArgs) -> Status {
     }
     let mut output = Output::new(args.format);
     let written = match Planner::load(args, optimizer) {
-        Ok(planner) => planner.plan_files(&mut output),
+        Ok(mut planner) => planner.plan_files(&mut output),
         Err(error) => output.refuse(&error),
     };
     output.status().after_writing(written.and_then(|()| output.flush()))
@@ -95,17 +99,23 @@ impl<'a> Planner<'a> {
             let source = Source::read(path)?;
             statistics.add_observed_json(&source.text).map_err(|error| Diagnostic::in_statistics(&source, &error))?;
         }
-        Ok(Planner { args, optimizer, catalog, statistics })
+        statistics.warnings(&catalog).iter().for_each(warn);
+        Ok(Planner { args, optimizer, catalog, statistics, aliases: BTreeSet::new() })
     }
 
-    fn plan_files(&self, output: &mut Output) -> io::Result<()> {
+    fn plan_files(&mut self, output: &mut Output) -> io::Result<()> {
         self.args.files.iter().try_for_each(|path| match Source::read(path) {
             Ok(source) => self.plan_script(&source, output),
             Err(error) => output.refuse(&error),
-        })
+        })?;
+        // A refused query may have had the alias.
+        if output.status() == Status::Success {
+            self.statistics.alias_warnings(self.aliases.iter().map(|alias| &**alias)).iter().for_each(warn);
+        }
+        Ok(())
     }
 
-    fn plan_script(&self, source: &Source, output: &mut Output) -> io::Result<()> {
+    fn plan_script(&mut self, source: &Source, output: &mut Output) -> io::Result<()> {
         let statements: Vec<Statement> = sql::statements(&source.text).collect();
         let is_one_of_many = statements.len() > 1 || self.args.files.len() > 1;
         for statement in &statements {
@@ -124,17 +134,20 @@ impl<'a> Planner<'a> {
     }
 
     /// Even a bug that one query meets does not stop the ones after it. They share nothing that planning changes.
-    fn plan_in_isolation(&self, source: &Source, statement: &Statement) -> Result<Optimized, Diagnostic> {
+    fn plan_in_isolation(&mut self, source: &Source, statement: &Statement) -> Result<Optimized, Diagnostic> {
         catch_unwind(AssertUnwindSafe(|| self.plan(source, statement))).unwrap_or_else(|_| {
             Err(Diagnostic::in_statement(source, statement, "internal error: this query has met a bug in skep"))
         })
     }
 
-    fn plan(&self, source: &Source, statement: &Statement) -> Result<Optimized, Diagnostic> {
+    fn plan(&mut self, source: &Source, statement: &Statement) -> Result<Optimized, Diagnostic> {
         let located = |error| Diagnostic::in_sql(source, &error);
         let mut micros = Micros::default();
         let query = timed(&mut micros.parse, || statement.parse(&self.args.engine)).map_err(located)?;
         let bound = timed(&mut micros.bind, || query.bind(&self.catalog)).map_err(located)?;
+        if !self.statistics.observations().is_empty() {
+            self.aliases.extend(aliases(&bound));
+        }
         let plan = timed(&mut micros.optimize, || self.optimizer.optimize(&bound, &self.statistics))
             .map_err(|error| Diagnostic::in_statement(source, statement, error))?;
         let printed = timed(&mut micros.print, || match self.args.format {
@@ -144,6 +157,13 @@ impl<'a> Planner<'a> {
         .map_err(|error| Diagnostic::in_statement(source, statement, error))?;
         Ok(Optimized { plan, printed, micros })
     }
+}
+
+fn aliases(plan: &Plan) -> impl Iterator<Item = Arc<str>> {
+    plan.root().descendants().filter_map(|relation| match relation.operator() {
+        Operator::Scan(scan) => Some(scan.source.alias.clone()),
+        _ => None,
+    })
 }
 
 fn timed<T>(micros: &mut u128, step: impl FnOnce() -> T) -> T {

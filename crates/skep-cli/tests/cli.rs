@@ -193,3 +193,20 @@ fn a_closed_pipe_is_no_error(#[case] args: &str) {
     let run = run(Folder::new().command(args, &format!("{JOIN};").repeat(200)).stdout(writer));
     assert_eq!((run.status, &*run.stderr), (0, ""));
 }
+
+#[rstest]
+#[case(r#""tables": {"sale": {}}"#, Some("unknown table `sale`; did you mean `sales`?"))]
+#[case(r#""tables": {"sales": {"columns": {"dya": {}}}}"#, Some("column `sales.dya`; did you mean `day`?"))]
+#[case(r#""tables": {"sales": {"columns": {"day": {"min": "1/2/20", "max": "3/4/20"}}}}"#, Some(r#"by "1/2/20""#))]
+#[case(r#""tables": {"sales": {"columns": {"day": {"histogram": [20200131]}}}}"#, Some("20200131, which is no ISO"))]
+#[case(r#""observed": [{"relations": ["smal", "tb"], "rows": 1}]"#, Some("of any query; did you mean `small`?"))]
+#[case(r#""observed": [{"relations": ["Small"], "rows": 1}, {"relations": ["sales"], "rows": 1}]"#, None)]
+#[case(r#""tables": {"sales": {"columns": {"day": {"min": "2020-01-31", "max": null}, "price": {}}}}"#, None)]
+#[case(r#""tables": {"sales": {}, "sales2": {}, "returns": {}}"#, None)]
+fn a_likely_slip_in_the_statistics_gets_one_warning(#[case] fields: &str, #[case] warning: Option<&str>) {
+    let folder =
+        Folder::new().with("more.sql", "CREATE TABLE sales (day DATE)").with("s.json", &format!("{{{fields}}}"));
+    let run = folder.optimize("--catalog more.sql --stats s.json", &format!("{JOIN}; SELECT * FROM sales"));
+    assert_eq!((run.status, run.stderr.lines().count()), (0, warning.iter().len()), "{}", run.stderr);
+    assert!(warning.is_none_or(|it| run.stderr.starts_with("warning: ") && run.stderr.contains(it)), "{}", run.stderr);
+}

@@ -1,11 +1,13 @@
 //! What is known of the data. Statistics steer cost, never meaning: any figure may be missing, stale or impossible.
 
 mod json;
+mod warning;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use json::StatisticsError;
+pub use warning::StatisticsWarning;
 
 use crate::Table;
 
@@ -44,6 +46,8 @@ pub struct ColumnStatistics {
     pub width: Option<f64>,
     /// The bounds, in ascending order, of buckets that hold equally many rows.
     pub histogram: Vec<f64>,
+    /// The first bound in the file that is no date, kept until a catalog tells whether it should be one.
+    undated_bound: Option<serde_json::Value>,
 }
 
 /// A row count known from a run, which replaces the estimate.
@@ -75,14 +79,19 @@ impl Statistics {
 
     /// The statistics of a table: those under the longest ending of its qualified name.
     pub fn table(&self, table: &Table) -> Option<&Arc<TableStatistics>> {
-        let path: Vec<&str> = table.path().map(|name| &**name).collect();
-        (0..path.len()).find_map(|skipped| self.tables.get(&path[skipped..].join(".").to_lowercase()))
+        names(table).find_map(|name| self.tables.get(&name))
     }
 
     /// The row counts known from a run.
     pub fn observations(&self) -> &[Observation] {
         &self.observed
     }
+}
+
+/// The names under which a table's statistics are looked for, longest first.
+fn names(table: &Table) -> impl Iterator<Item = String> {
+    let path: Vec<&str> = table.path().map(|name| &**name).collect();
+    (0..path.len()).map(move |skipped| path[skipped..].join(".").to_lowercase())
 }
 
 impl TableStatistics {

@@ -12,8 +12,13 @@ const SECONDS_PER_DAY: f64 = 86_400.0;
 /// A number of rows, values or bytes; `None` if it is unknown.
 pub(super) struct Count(pub Option<f64>);
 
-/// A value's place on the number line; `None` if it has none.
-pub(super) struct Bound(pub Option<f64>);
+/// A least or greatest value, or the edge of a bucket.
+pub(super) struct Bound {
+    /// Its place on the number line, if it has one.
+    pub place: Option<f64>,
+    /// What was written, unless that is null or a date.
+    pub undated: Option<Json>,
+}
 
 impl<'de> Deserialize<'de> for Count {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Count, D::Error> {
@@ -52,13 +57,17 @@ impl Visitor<'_> for Count {
 
 impl<'de> Deserialize<'de> for Bound {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Bound, D::Error> {
-        let place = match Json::deserialize(deserializer)? {
+        let written = Json::deserialize(deserializer)?;
+        if let Some(days) = written.as_str().and_then(|text| days(text.trim())) {
+            return Ok(Bound { place: Some(days), undated: None });
+        }
+        let place = match &written {
             Json::Number(number) => number.as_f64(),
-            Json::Bool(value) => Some(u8::from(value).into()),
-            Json::String(text) => text.trim().parse().ok().or_else(|| days(text.trim())),
+            Json::Bool(value) => Some(u8::from(*value).into()),
+            Json::String(text) => text.trim().parse().ok(),
             Json::Null | Json::Array(_) | Json::Object(_) => None,
         };
-        Ok(Bound(place.filter(|place| place.is_finite())))
+        Ok(Bound { place: place.filter(|place| place.is_finite()), undated: (!written.is_null()).then_some(written) })
     }
 }
 

@@ -162,16 +162,24 @@ impl Record for ColumnStatistics {
             "distinct" => self.distinct = map.next_value::<Count>()?.0,
             "nulls" => self.nulls = map.next_value::<Count>()?.0,
             "width" => self.width = map.next_value::<Count>()?.0,
-            "min" => self.min = map.next_value::<Bound>()?.0,
-            "max" => self.max = map.next_value::<Bound>()?.0,
+            "min" => self.min = self.place(map.next_value()?),
+            "max" => self.max = self.place(map.next_value()?),
             _ => {
                 // Without one of its bounds the buckets would no longer be of equal height.
                 let bounds = map.next_value::<Option<Vec<Bound>>>()?.unwrap_or_default();
-                self.histogram = bounds.into_iter().map(|bound| bound.0).collect::<Option<_>>().unwrap_or_default();
+                self.histogram =
+                    bounds.into_iter().map(|bound| self.place(bound)).collect::<Option<_>>().unwrap_or_default();
                 self.histogram.sort_by(f64::total_cmp);
             }
         }
         Ok(())
+    }
+}
+
+impl ColumnStatistics {
+    fn place(&mut self, bound: Bound) -> Option<f64> {
+        self.undated_bound = self.undated_bound.take().or(bound.undated);
+        bound.place
     }
 }
 
