@@ -60,6 +60,9 @@ def _check(role: str, query: str, answer: Answer, engine: Engine) -> Verdict | N
         return Verdict(Outcome.EXCUSED, f"the {role} query {fault} only with the engine's optimizer on", objection)
     if role == "original" and isinstance(plain, Failure) and plain.cause is Cause.ENGINE:
         return _without_original(plain)
+    if role == "original" and isinstance(plain, Failure) and plain.cause is Cause.DATA:
+        # The optimized query must still give the answer, which it cannot if the interpreter has overlooked an error.
+        return Verdict(Outcome.EXCUSED, "the original query meets an error that the optimized one avoids", objection)
     return Verdict(Outcome.FAILED, f"the {role} query does not give the expected answer", objection)
 
 
