@@ -7,6 +7,7 @@
 mod answer;
 mod audit;
 mod database;
+pub mod generate;
 pub mod golden;
 mod interpreter;
 
