@@ -25,6 +25,13 @@ impl Database {
     pub fn rows(&self, table: &Table) -> &[Vec<Value>] {
         self.tables.get(&path(table)).map_or(&[], Vec::as_slice)
     }
+
+    /// The same database, less one row.
+    pub(crate) fn without(&self, table: &Table, row: usize) -> Database {
+        let mut smaller = self.clone();
+        smaller.tables.entry(path(table)).or_default().remove(row);
+        smaller
+    }
 }
 
 fn path(table: &Table) -> Vec<String> {

@@ -2,7 +2,8 @@
 //!
 //! The [`Interpreter`] runs logical and physical plans on a small [`Database`], and an [`Answer`] says whether two of
 //! them agree. It is naive on purpose, and shares no logic with the optimizer. The [`golden`] files put each
-//! approved plan through it.
+//! approved plan through it. The [`audit()`] runs every alternative that the optimizer considered, and [`audit_rule`] does
+//! so for the author of a rule.
 
 mod answer;
 mod audit;
@@ -14,4 +15,9 @@ mod interpreter;
 pub use answer::{Answer, Mismatch};
 pub use audit::{Audited, Finding, audit};
 pub use database::Database;
+pub use golden::audit_rule;
 pub use interpreter::{Bindings, Inputs, Interpreter, Row, RunError};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/writing-a-rule.md")]
+struct WritingARule;

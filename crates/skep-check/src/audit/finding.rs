@@ -20,6 +20,11 @@ impl Finding {
         Finding { rule, message }
     }
 
+    /// The same finding, with more text beneath it.
+    pub(crate) fn followed_by(self, text: &str) -> Finding {
+        Finding { message: format!("{}\n\n{text}", self.message), ..self }
+    }
+
     /// The rule at fault. There is none if a fact is derived wrongly, or the search goes wrong.
     pub fn rule(&self) -> Option<&str> {
         self.rule.as_deref()

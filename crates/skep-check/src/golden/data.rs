@@ -35,7 +35,7 @@ fn has_parent(row: &[Value], key: &ForeignKey, catalog: &Catalog, database: &Dat
 }
 
 /// Whether one of the `others` has at `theirs` what the row has at `ours`; `None` if a NULL exempts the row.
-fn has_partner(row: &[Value], ours: &[usize], others: &[Vec<Value>], theirs: &[usize]) -> Option<bool> {
+pub(super) fn has_partner(row: &[Value], ours: &[usize], others: &[Vec<Value>], theirs: &[usize]) -> Option<bool> {
     let equal = |a: &Value, b: &Value| a.compare(b).is_some_and(|order| order.is_eq());
     let agrees = |other: &Vec<Value>| ours.iter().zip(theirs).all(|(a, b)| equal(&row[*a], &other[*b]));
     ours.iter().all(|at| !row[*at].is_null()).then(|| others.iter().any(agrees))

@@ -7,6 +7,8 @@ mod data;
 mod document;
 mod export;
 mod options;
+mod reproduce;
+mod rule;
 mod run;
 
 use std::path::{Path, PathBuf};
@@ -16,6 +18,8 @@ pub use case::Case;
 pub use document::{Block, Document, Section, SectionKind};
 pub use export::Export;
 pub use options::Expectation;
+pub use reproduce::{reproduce, shrink};
+pub use rule::audit_rule;
 use thiserror::Error;
 
 /// A line of a file.

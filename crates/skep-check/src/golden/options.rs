@@ -24,6 +24,7 @@ pub(super) struct Options {
     pub engine: Engine,
     pub expectations: Vec<(Place, Expectation, String)>,
     pub omits_plans: bool,
+    pub audits_only: bool,
     only: Option<Vec<String>>,
     disabled: Vec<String>,
     costs_rows: bool,
@@ -45,6 +46,7 @@ impl Options {
                 ("wins", _) => self.expectations.extend(expect(Expectation::Wins)),
                 ("loses", _) => self.expectations.extend(expect(Expectation::Loses)),
                 ("plans", "omitted") => self.omits_plans = true,
+                ("audit", "only") => self.audits_only = true,
                 ("cost", "rows") => self.costs_rows = true,
                 ("operators", "all") => self.engine = Engine::custom("all", Dialect::DuckDb, PhysicalOperators::ALL),
                 ("engine", name) => {
@@ -52,8 +54,8 @@ impl Options {
                     self.engine = preset.ok_or_else(|| place.error(format!("unknown engine `{name}`")))?;
                 }
                 _ => {
-                    let known =
-                        "fires, never, wins, loses, only, disable, cost rows, plans omitted, operators all and engine";
+                    let known = "fires, never, wins, loses, only, disable, cost rows, plans omitted, audit only, \
+                        operators all and engine";
                     return Err(place.error(format!("unknown option `{line}`; the options are {known}")));
                 }
             }

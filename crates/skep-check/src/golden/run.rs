@@ -1,9 +1,9 @@
 //! Optimizing a case, running its plans, and checking what it claims of the rules.
 
-use skep::{Optimizer, PhysicalPlan, Plan};
+use skep::{PhysicalPlan, Plan};
 
 use super::{Case, Expectation, Result, SectionKind};
-use crate::{Answer, RunError, audit};
+use crate::{Answer, Audited, RunError, audit};
 
 impl Case {
     /// Checks all but the text of the plans, and gives the sections that the file should have for those.
@@ -20,21 +20,25 @@ impl Case {
             (Ok(_), true) => return Err(self.query.place.error("the query should be refused, but is not")),
             (Err(message), false) => return Err(self.query.place.error(message)),
         };
-        self.audit(&optimizer, &plan)?;
+        self.audit()?;
+        if self.options.audits_only {
+            return self.check_rules(&plan, &best).map(|()| Vec::new());
+        }
         let outcome =
             self.compare_answers(&plan, &best).map_err(|error| self.place.error(format!("{error}\n{best}")))?;
-        for (place, expectation, rule) in &self.options.expectations {
-            self.check_rule(*expectation, rule, &plan, &best).map_err(|it| place.error(format!("{it}\n{best}")))?;
-        }
+        self.check_rules(&plan, &best)?;
         if self.options.omits_plans {
             return Ok(Vec::new());
         }
         Ok(vec![(SectionKind::Before, format!("{plan}\n{outcome}")), (SectionKind::After, best.to_string())])
     }
 
-    fn audit(&self, optimizer: &Optimizer, plan: &Plan) -> Result<()> {
-        let audited = audit(optimizer, plan, &self.statistics, &self.database);
-        audited.map(drop).map_err(|finding| self.place.error(finding))
+    /// Puts the case through the [`audit()`] alone, for which its query may fail or depend on ties.
+    pub fn audit(&self) -> Result<Audited> {
+        let optimizer = self.options.optimizer().map_err(|error| self.place.error(error))?;
+        let plan = skep::sql::plan(&self.query.text, &self.catalog, self.options.engine.clone());
+        let plan = plan.map_err(|error| self.query.place.error(error))?;
+        audit(&optimizer, &plan, &self.statistics, &self.database).map_err(|finding| self.place.error(finding))
     }
 
     /// Gives a line that shows a reviewer whether the data puts the plan to any test.
@@ -49,6 +53,12 @@ impl Case {
         }
         right.admits(&found).map_err(|mismatch| format!("the chosen plan changes the answer: {mismatch}"))?;
         Ok(format!("Rows returned: {}", right.rows().len()))
+    }
+
+    fn check_rules(&self, plan: &Plan, best: &PhysicalPlan) -> Result<()> {
+        self.options.expectations.iter().try_for_each(|(place, expectation, rule)| {
+            self.check_rule(*expectation, rule, plan, best).map_err(|it| place.error(format!("{it}\n{best}")))
+        })
     }
 
     fn check_rule(
