@@ -65,7 +65,7 @@ fn has_one_spelling(number: f64, ty: &DataType) -> bool {
     };
     let is_small = number.abs() < (1_u64 << bits) as f64;
     let is_long_real = *ty == DataType::Real && shortest > f32::DIGITS as usize;
-    !number.is_nan() && !is_long_real && (exact == shortest || is_small && exact != shortest + 1)
+    !number.is_nan() && !is_long_real && (number == 0.0 || exact == shortest || is_small && exact != shortest + 1)
 }
 
 fn from_exact(number: Decimal, to: &DataType) -> Converted {
