@@ -15,7 +15,7 @@ mod interpreter;
 pub use answer::{Answer, Mismatch};
 pub use audit::{Audited, Finding, audit};
 pub use database::Database;
-pub use golden::audit_rule;
+pub use golden::{audit_rule, audit_rule_on_generated};
 pub use interpreter::{Bindings, Inputs, Interpreter, Row, RunError};
 
 #[cfg(doctest)]

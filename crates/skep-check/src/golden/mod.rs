@@ -19,7 +19,7 @@ pub use document::{Block, Document, Section, SectionKind};
 pub use export::Export;
 pub use options::Expectation;
 pub use reproduce::{reproduce, shrink};
-pub use rule::audit_rule;
+pub use rule::{audit_rule, audit_rule_on_generated};
 use thiserror::Error;
 
 /// A line of a file.

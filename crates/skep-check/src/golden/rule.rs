@@ -5,7 +5,7 @@ use std::path::Path;
 use skep::{Optimizer, Plan, Rule, Statistics};
 
 use super::{Case, Document, GoldenError, reproduce, shrink};
-use crate::{Database, Finding, audit};
+use crate::{Database, Finding, audit, generate};
 
 /// Audits a rule on the queries and tables in the text of a golden file, and says how often it fired.
 ///
@@ -13,17 +13,27 @@ use crate::{Database, Finding, audit};
 /// place of any with its name. A finding ends with a golden file of the fewest rows that show it. It is also a finding
 /// if the rule never fires, since then nothing has been checked.
 pub fn audit_rule(rule: &Rule, cases: &str) -> Result<u64, Finding> {
-    let mut firings = 0;
-    for case in Document::parse(cases, Path::new("cases"))?.cases()? {
-        firings += case.audit_rule(rule)?;
-    }
+    audit_cases(rule, parse(cases)?.into_iter().map(Ok))
+}
+
+/// The same on so many generated queries, each with tables of its own.
+pub fn audit_rule_on_generated(rule: &Rule, seed: u64, count: u64) -> Result<u64, Finding> {
+    let cases = (0..count).map(|number| Ok(parse(&generate::case(seed, number).to_string())?.remove(0)));
+    audit_cases(rule, cases.filter(|case| !case.as_ref().is_ok_and(|case| case.plan().is_err())))
+}
+
+fn parse(text: &str) -> Result<Vec<Case>, GoldenError> {
+    Document::parse(text, Path::new("cases"))?.cases()
+}
+
+fn audit_cases(rule: &Rule, cases: impl Iterator<Item = Result<Case, GoldenError>>) -> Result<u64, Finding> {
+    let firings = cases.map(|case| case?.audit_rule(rule)).sum::<Result<u64, Finding>>()?;
     if firings == 0 { Err(Finding::new(format!("{} never fires on these queries", rule.name()))) } else { Ok(firings) }
 }
 
 impl Case {
     fn audit_rule(&self, rule: &Rule) -> Result<u64, Finding> {
-        let plan = skep::sql::plan(&self.query.text, &self.catalog, self.options.engine.clone());
-        let plan = plan.map_err(|error| self.query.place.error(error))?;
+        let plan = self.plan()?;
         let among_others = self.options.optimizer().map_err(|error| self.place.error(error))?.with_rule(rule.clone());
         let mut firings = 0;
         for optimizer in [among_others.clone().only([rule.name()])?, among_others] {

@@ -36,9 +36,12 @@ impl Case {
     /// Puts the case through the [`audit()`] alone, for which its query may fail or depend on ties.
     pub fn audit(&self) -> Result<Audited> {
         let optimizer = self.options.optimizer().map_err(|error| self.place.error(error))?;
-        let plan = skep::sql::plan(&self.query.text, &self.catalog, self.options.engine.clone());
-        let plan = plan.map_err(|error| self.query.place.error(error))?;
-        audit(&optimizer, &plan, &self.statistics, &self.database).map_err(|finding| self.place.error(finding))
+        audit(&optimizer, &self.plan()?, &self.statistics, &self.database).map_err(|it| self.place.error(it))
+    }
+
+    pub(super) fn plan(&self) -> Result<Plan> {
+        let bound = skep::sql::plan(&self.query.text, &self.catalog, self.options.engine.clone());
+        bound.map_err(|error| self.query.place.error(error))
     }
 
     /// Gives a line that shows a reviewer whether the data puts the plan to any test.

@@ -46,3 +46,9 @@ fn a_result_that_is_too_large_is_counted_and_left() {
     let audited = audit_on("CREATE TABLE t (a INT)", rows, "SELECT 1 FROM t a, t b, t c, t d, t e, t f").unwrap();
     assert!(audited.nodes_run > 0 && audited.nodes_not_run > 0);
 }
+
+#[test]
+fn generated_queries_catch_a_rule_too() {
+    let finding = skep_check::audit_rule_on_generated(&dropping_filters(), 1, 100).unwrap_err();
+    assert_eq!(finding.rule(), Some("DropFilter"), "{finding}");
+}
