@@ -4,6 +4,7 @@ use std::any::TypeId;
 
 use sqlparser::ast::{Expr, UnaryOperator};
 use sqlparser::dialect::{Dialect, DuckDbDialect, Precedence};
+use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::Token;
 
@@ -57,6 +58,7 @@ impl Dialect for DuckDb {
             Token::Plus => UnaryOperator::Plus,
             // The parser takes `E'..'` from PostgreSQL alone, and the binder can only name what is parsed.
             Token::EscapedStringLiteral(_) => return Some(parser.parse_value().map(Expr::Value)),
+            Token::LParen if opens_compound_query(parser) => return Some(subquery(parser)),
             _ => return None,
         };
         parser.advance_token();
@@ -102,4 +104,29 @@ impl Dialect for DuckDb {
         supports_trailing_commas,
         supports_window_function_null_treatment_arg,
     }
+}
+
+/// Whether the next tokens are like `((SELECT ..) UNION ..`, which the parser would read as a nested expression.
+fn opens_compound_query(parser: &Parser) -> bool {
+    use Keyword::{EXCEPT, FROM, INTERSECT, LIMIT, OFFSET, ORDER, SELECT, UNION, VALUES, WITH};
+    let is_one_of = |token: Option<&Token>, keywords: &[Keyword]| matches!(token, Some(Token::Word(word)) if keywords.contains(&word.keyword));
+    let tokens = (parser.index()..).map(|index| &parser.token_at(index).token);
+    let mut tokens = tokens.take_while(|it| **it != Token::EOF).filter(|it| !matches!(it, Token::Whitespace(_)));
+    let opened = tokens.clone().take_while(|token| **token == Token::LParen).count();
+    if opened < 2 || !is_one_of(tokens.nth(opened), &[SELECT, WITH, VALUES, FROM]) {
+        return false;
+    }
+    let mut depth = opened;
+    tokens.find(|token| {
+        depth = depth + usize::from(**token == Token::LParen) - usize::from(**token == Token::RParen);
+        depth == 1
+    });
+    is_one_of(tokens.next(), &[UNION, INTERSECT, EXCEPT, ORDER, LIMIT, OFFSET])
+}
+
+fn subquery(parser: &mut Parser) -> Result<Expr, ParserError> {
+    parser.expect_token(&Token::LParen)?;
+    let query = parser.parse_query()?;
+    parser.expect_token(&Token::RParen)?;
+    Ok(Expr::Subquery(query))
 }

@@ -119,3 +119,13 @@ fn each_call_of_a_declared_volatile_function_is_its_own() {
     assert_eq!(*project.computed()[0].expr.ty(), DataType::Int);
     assert_ne!(project.computed()[0].expr, project.computed()[1].expr);
 }
+
+#[rstest]
+#[case("((SELECT 1) UNION (SELECT 2))", "(SELECT 1 UNION SELECT 2)")]
+#[case("((((SELECT (1)) EXCEPT SELECT 2) INTERSECT SELECT 3)) + 1", "((SELECT 1 EXCEPT SELECT 2) INTERSECT SELECT 3)")]
+#[case("((SELECT id FROM item) LIMIT 1)", "(SELECT id FROM item LIMIT 1)")]
+#[case("((SELECT 1) + (SELECT 2))", "(SELECT 1) + (SELECT 2)")]
+fn a_scalar_subquery_may_start_with_a_parenthesis(#[case] value: &str, #[case] plainer: &str) {
+    let [found, expected] = [value, plainer].map(|value| shape(plan(&format!("SELECT {value}")).root()));
+    assert_eq!(found, expected);
+}
