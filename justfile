@@ -15,6 +15,10 @@ golden:
     SKEP_BLESS=1 cargo test -p skep-check --test golden
     SKEP_BLESS=1 cargo test -p skep --test api reference
 
+# Run the fixtures and generated cases on a real DuckDB: `just engines [SEED [CASES [--verbose]]]`.
+engines *args:
+    crates/skep-check/engines/run {{ args }}
+
 # Run all that CI runs.
 ci:
     .ci/run

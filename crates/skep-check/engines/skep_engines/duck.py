@@ -1,5 +1,7 @@
 """DuckDB, in this process and in memory."""
 
+from collections.abc import Iterator
+
 import duckdb
 
 from .answer import Result
@@ -21,11 +23,20 @@ TYPE_NAMES = {"FLOAT": "REAL", '"NULL"': "NULL"}
 class DuckDb:
     def __init__(self) -> None:
         self._tables: list[Table] = []
-        self._connection = _connect(self._tables)
+        self._connect()
+
+    def _connect(self) -> None:
+        self._connection = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+        self._execute([statement for table in self._tables for statement in _creation(table)])
+
+    def _execute(self, statements: list[str]) -> None:
+        self._connection.execute("; ".join([SETTINGS[Planning.DEFAULT], *statements]))
 
     def load(self, tables: list[Table]) -> None:
         if tables != self._tables:
-            self._tables, self._connection = tables, _connect(tables)
+            self._execute([f"DROP TABLE {_name(*table.path)}" for table in self._tables])
+            self._execute([statement for table in tables for statement in _creation(table)])
+            self._tables = tables
 
     def run(self, query: str, planning: Planning, seed: float = 0.0) -> Result | Failure:
         try:
@@ -33,7 +44,7 @@ class DuckDb:
             return self._result(query)
         except (duckdb.InternalException, duckdb.FatalException, duckdb.NotImplementedException) as error:
             # An internal error may leave the database unusable.
-            self._connection = _connect(self._tables)
+            self._connect()
             return Failure(Cause.ENGINE, str(error).partition("\n")[0])
         except (duckdb.DataError, duckdb.InvalidInputException) as error:
             return Failure(Cause.DATA, str(error))
@@ -49,17 +60,14 @@ class DuckDb:
         return Result(columns, self._connection.execute("SELECT COLUMNS(*)::VARCHAR FROM skep_result").fetchall())
 
 
-def _connect(tables: list[Table]) -> duckdb.DuckDBPyConnection:
-    connection = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
-    for table in tables:
-        if len(table.path) > 1:
-            connection.execute(f"CREATE SCHEMA IF NOT EXISTS {_name(*table.path[:-1])}")
-        columns = ", ".join(f"{_name(name)} {ty}" for name, ty in table.columns)
-        connection.execute(f"CREATE TABLE {_name(*table.path)} ({columns})")
-        if table.rows:
-            rows = ", ".join(f"({', '.join(map(_literal, row))})" for row in table.rows)
-            connection.execute(f"INSERT INTO {_name(*table.path)} VALUES {rows}")
-    return connection
+def _creation(table: Table) -> Iterator[str]:
+    if len(table.path) > 1:
+        yield f"CREATE SCHEMA IF NOT EXISTS {_name(*table.path[:-1])}"
+    columns = ", ".join(f"{_name(name)} {ty}" for name, ty in table.columns)
+    yield f"CREATE TABLE {_name(*table.path)} ({columns})"
+    if table.rows:
+        rows = ", ".join(f"({', '.join(map(_literal, row))})" for row in table.rows)
+        yield f"INSERT INTO {_name(*table.path)} VALUES {rows}"
 
 
 def _name(*path: str) -> str:

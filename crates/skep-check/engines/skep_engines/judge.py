@@ -11,9 +11,12 @@ SEEDS = [step / 16 for step in range(1, 16)]
 
 
 class Outcome(Enum):
+    """From the best to the worst."""
+
     AGREED = "agreed"
     EXCUSED = "excused"
     SKIPPED = "skipped"
+    ERRED = "erred"
     FAILED = "failed"
 
 
@@ -44,8 +47,8 @@ def _by_answer(case: Case, answer: Answer, engine: Engine) -> Verdict:
     """Both queries are held to the interpreter's answer, which alone knows the freedom that ties leave."""
     verdicts = [_check("original", case.original, answer, engine), _check("optimized", case.optimized, answer, engine)]
     found = [verdict for verdict in verdicts if verdict]
-    failed = [verdict for verdict in found if verdict.outcome is Outcome.FAILED]
-    return (failed or found or [Verdict(Outcome.AGREED, "original, optimized and interpreter")])[0]
+    agreed = Verdict(Outcome.AGREED, "original, optimized and interpreter")
+    return max(found, key=lambda verdict: list(Outcome).index(verdict.outcome), default=agreed)
 
 
 def _check(role: str, query: str, answer: Answer, engine: Engine) -> Verdict | None:
@@ -60,7 +63,9 @@ def _check(role: str, query: str, answer: Answer, engine: Engine) -> Verdict | N
         return Verdict(Outcome.EXCUSED, f"the {role} query {fault} only with the engine's optimizer on", objection)
     if role == "original" and isinstance(plain, Failure) and plain.cause is Cause.ENGINE:
         return _without_original(plain)
-    if role == "original" and isinstance(plain, Failure) and plain.cause is Cause.DATA:
+    if isinstance(result, Failure) and isinstance(plain, Failure) and plain.cause is Cause.DATA:
+        if role == "optimized":
+            return Verdict(Outcome.ERRED, "the optimized query meets an error in its data", objection)
         # The optimized query must still give the answer, which it cannot if the interpreter has overlooked an error.
         return Verdict(Outcome.EXCUSED, "the original query meets an error that the optimized one avoids", objection)
     return Verdict(Outcome.FAILED, f"the {role} query does not give the expected answer", objection)

@@ -10,6 +10,7 @@ from skep_engines.duck import DuckDb
 from skep_engines.judge import Outcome, judge
 
 QUERY = "SELECT a FROM t ORDER BY a"
+OVERFLOW = "SELECT a + 2147483647 AS a FROM t"
 TABLE = {"path": ["t"], "columns": [["a", "INTEGER"]], "rows": [["2"], [None], ["1"]]}
 
 
@@ -38,11 +39,15 @@ class Judge(unittest.TestCase):
             "SELECT coalesce(a, 0) AS a FROM t ORDER BY t.a",
             "SELECT a AS b FROM t ORDER BY a",
             "SELECT a::BIGINT AS a FROM t ORDER BY a",
-            "SELECT a + 2147483647 AS a FROM t",
             "SELECT b FROM t",
         ]:
             with self.subTest(wrong):
                 self.assertIs(outcome(optimized=wrong), Outcome.FAILED)
+
+    def test_a_new_error_is_told_from_one_that_is_removed(self):
+        self.assertIs(outcome(optimized=OVERFLOW), Outcome.ERRED)
+        self.assertIs(outcome(original=OVERFLOW, optimized=OVERFLOW), Outcome.ERRED)
+        self.assertIs(outcome(original=OVERFLOW), Outcome.EXCUSED)
 
     def test_a_wrong_interpreter_fails(self):
         wrong = answer([0, 1, 2], [[0, ["1"]], [1, ["3"]], [2, [None]]])
@@ -59,6 +64,7 @@ class Judge(unittest.TestCase):
         self.assertIs(outcome(reference={"kind": "undetermined"}, optimized="SELECT 1 AS b"), Outcome.FAILED)
 
     def test_the_exit_status_tells_of_a_failure_or_of_nothing_compared(self):
-        for lines, status in [(line(), 0), (f"{line()}\n{line(optimized='SELECT 1')}", 1), ("", 1)]:
+        spoilt = [f"{line()}\n{line(optimized=wrong)}" for wrong in ["SELECT 1", OVERFLOW]]
+        for lines, status in [(line(), 0), (spoilt[0], 1), (spoilt[1], 1), ("", 1)]:
             run = subprocess.run([sys.executable, "-m", "skep_engines"], input=lines, text=True, capture_output=True)
             self.assertEqual((run.returncode, run.stderr), (status, ""))
