@@ -12,6 +12,9 @@ from .judge import Outcome, Verdict, judge
 
 ENGINES: dict[str, Callable[[], Engine]] = {"duckdb": DuckDb}
 
+MUST_AGREE = 0.9
+"""So that a fault cannot hide among the skipped and excused cases."""
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="skep_engines", description=__doc__)
@@ -35,11 +38,21 @@ def main() -> int:
         print(f"{reasons.total():6} {outcome.value}")
         for reason, count in reasons.most_common():
             print(f"{count:10} {reason}")
-    if counts[Outcome.ERRED].total() > arguments.may_err * sum(reasons.total() for reasons in counts.values()):
-        print("too many cases have erred; --verbose shows them")
-        return 1
-    # A run that compares nothing proves nothing.
-    return 1 if counts[Outcome.FAILED] or not counts[Outcome.AGREED] else 0
+    complaint = _complaint({outcome: reasons.total() for outcome, reasons in counts.items()}, arguments.may_err)
+    if complaint:
+        print(f"error: {complaint}")
+    return 1 if complaint else 0
+
+
+def _complaint(counts: dict[Outcome, int], may_err: float) -> str | None:
+    cases = sum(counts.values())
+    if counts[Outcome.FAILED]:
+        return "some cases have failed"
+    if counts[Outcome.ERRED] > may_err * cases:
+        return "too many cases have erred; --verbose shows them"
+    if counts[Outcome.AGREED] <= MUST_AGREE * cases:
+        return "too few cases agree; --verbose shows the others"
+    return None
 
 
 if __name__ == "__main__":

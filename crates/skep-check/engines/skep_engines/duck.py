@@ -49,7 +49,7 @@ class DuckDb:
         except (duckdb.DataError, duckdb.InvalidInputException) as error:
             return Failure(Cause.DATA, str(error))
         except duckdb.Error as error:
-            return Failure(Cause.QUERY, str(error))
+            return Failure(Cause.ENGINE if "not supported" in str(error) else Cause.QUERY, str(error))
 
     def _result(self, query: str) -> Result:
         relation = self._connection.sql(query)

@@ -46,6 +46,11 @@ def judge(case: Case, engine: Engine) -> Verdict:
 def _by_answer(case: Case, answer: Answer, engine: Engine) -> Verdict:
     """Both queries are held to the interpreter's answer, which alone knows the freedom that ties leave."""
     verdicts = [_check("original", case.original, answer, engine), _check("optimized", case.optimized, answer, engine)]
+    if all(verdict and verdict.outcome is Outcome.ERRED for verdict in verdicts):
+        return Verdict(Outcome.SKIPPED, "both queries meet an error in the engine that the interpreter does not")
+    if verdicts[0] and verdicts[0].outcome is Outcome.ERRED:
+        reason = "the original query meets an error that the optimized one avoids"
+        verdicts[0] = Verdict(Outcome.EXCUSED, reason, verdicts[0].detail)
     found = [verdict for verdict in verdicts if verdict]
     agreed = Verdict(Outcome.AGREED, "original, optimized and interpreter")
     return max(found, key=lambda verdict: list(Outcome).index(verdict.outcome), default=agreed)
@@ -64,10 +69,7 @@ def _check(role: str, query: str, answer: Answer, engine: Engine) -> Verdict | N
     if role == "original" and isinstance(plain, Failure) and plain.cause is Cause.ENGINE:
         return _without_original(plain)
     if isinstance(result, Failure) and isinstance(plain, Failure) and plain.cause is Cause.DATA:
-        if role == "optimized":
-            return Verdict(Outcome.ERRED, "the optimized query meets an error in its data", objection)
-        # The optimized query must still give the answer, which it cannot if the interpreter has overlooked an error.
-        return Verdict(Outcome.EXCUSED, "the original query meets an error that the optimized one avoids", objection)
+        return Verdict(Outcome.ERRED, f"the {role} query meets an error in its data", objection)
     return Verdict(Outcome.FAILED, f"the {role} query does not give the expected answer", objection)
 
 

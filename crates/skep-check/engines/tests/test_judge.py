@@ -46,7 +46,7 @@ class Judge(unittest.TestCase):
 
     def test_a_new_error_is_told_from_one_that_is_removed(self):
         self.assertIs(outcome(optimized=OVERFLOW), Outcome.ERRED)
-        self.assertIs(outcome(original=OVERFLOW, optimized=OVERFLOW), Outcome.ERRED)
+        self.assertIs(outcome(original=OVERFLOW, optimized=OVERFLOW), Outcome.SKIPPED)
         self.assertIs(outcome(original=OVERFLOW), Outcome.EXCUSED)
 
     def test_a_wrong_interpreter_fails(self):
@@ -64,7 +64,7 @@ class Judge(unittest.TestCase):
         self.assertIs(outcome(reference={"kind": "undetermined"}, optimized="SELECT 1 AS b"), Outcome.FAILED)
 
     def test_the_exit_status_tells_of_a_failure_or_of_nothing_compared(self):
-        spoilt = [f"{line()}\n{line(optimized=wrong)}" for wrong in ["SELECT 1", OVERFLOW]]
+        spoilt = [f"{line()}\n" * 20 + line(optimized=wrong) for wrong in ["SELECT 1", OVERFLOW]]
         for lines, status in [(line(), 0), (spoilt[0], 1), (spoilt[1], 1), ("", 1)]:
             run = subprocess.run([sys.executable, "-m", "skep_engines"], input=lines, text=True, capture_output=True)
             self.assertEqual((run.returncode, run.stderr), (status, ""))
