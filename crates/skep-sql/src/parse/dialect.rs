@@ -58,7 +58,10 @@ impl Dialect for DuckDb {
             Token::Plus => UnaryOperator::Plus,
             // The parser takes `E'..'` from PostgreSQL alone, and the binder can only name what is parsed.
             Token::EscapedStringLiteral(_) => return Some(parser.parse_value().map(Expr::Value)),
-            Token::LParen if opens_compound_query(parser) => return Some(subquery(parser)),
+            Token::LParen if opens_compound_query(parser, parser.index()) => return Some(subquery(parser)),
+            Token::LParen if is_in_quantified_compound_query(parser) => {
+                return Some(parser.parse_query().map(Expr::Subquery));
+            }
             _ => return None,
         };
         parser.advance_token();
@@ -106,11 +109,23 @@ impl Dialect for DuckDb {
     }
 }
 
-/// Whether the next tokens are like `((SELECT ..) UNION ..`, which the parser would read as a nested expression.
-fn opens_compound_query(parser: &Parser) -> bool {
+fn is_one_of(token: Option<&Token>, keywords: &[Keyword]) -> bool {
+    matches!(token, Some(Token::Word(word)) if keywords.contains(&word.keyword))
+}
+
+/// Whether the parser has just taken the first parenthesis of `ALL ((SELECT ..) UNION ..`.
+fn is_in_quantified_compound_query(parser: &Parser) -> bool {
+    let is_visible = |index: &usize| !matches!(parser.token_at(*index).token, Token::Whitespace(_));
+    let mut before = (0..parser.index()).rev().filter(is_visible);
+    let (Some(parenthesis), Some(quantifier)) = (before.next(), before.next()) else { return false };
+    is_one_of(Some(&parser.token_at(quantifier).token), &[Keyword::ALL, Keyword::ANY, Keyword::SOME])
+        && opens_compound_query(parser, parenthesis)
+}
+
+/// Whether the tokens from `start` are like `((SELECT ..) UNION ..`, which the parser would read as a nested expression.
+fn opens_compound_query(parser: &Parser, start: usize) -> bool {
     use Keyword::{EXCEPT, FROM, INTERSECT, LIMIT, OFFSET, ORDER, SELECT, UNION, VALUES, WITH};
-    let is_one_of = |token: Option<&Token>, keywords: &[Keyword]| matches!(token, Some(Token::Word(word)) if keywords.contains(&word.keyword));
-    let tokens = (parser.index()..).map(|index| &parser.token_at(index).token);
+    let tokens = (start..).map(|index| &parser.token_at(index).token);
     let mut tokens = tokens.take_while(|it| **it != Token::EOF).filter(|it| !matches!(it, Token::Whitespace(_)));
     let opened = tokens.clone().take_while(|token| **token == Token::LParen).count();
     if opened < 2 || !is_one_of(tokens.nth(opened), &[SELECT, WITH, VALUES, FROM]) {

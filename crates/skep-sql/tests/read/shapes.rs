@@ -124,6 +124,7 @@ fn each_call_of_a_declared_volatile_function_is_its_own() {
 #[case("((SELECT 1) UNION (SELECT 2))", "(SELECT 1 UNION SELECT 2)")]
 #[case("((((SELECT (1)) EXCEPT SELECT 2) INTERSECT SELECT 3)) + 1", "((SELECT 1 EXCEPT SELECT 2) INTERSECT SELECT 3)")]
 #[case("((SELECT id FROM item) LIMIT 1)", "(SELECT id FROM item LIMIT 1)")]
+#[case("1 < ALL ( (SELECT 1) UNION (SELECT 2))", "1 < ALL (SELECT 1 UNION SELECT 2)")]
 #[case("((SELECT 1) + (SELECT 2))", "(SELECT 1) + (SELECT 2)")]
 fn a_scalar_subquery_may_start_with_a_parenthesis(#[case] value: &str, #[case] plainer: &str) {
     let [found, expected] = [value, plainer].map(|value| shape(plan(&format!("SELECT {value}")).root()));
