@@ -1,12 +1,13 @@
 //! Which errors a rewrite may bring in.
 
-use skep::exploration::{FiringRecord, Origin};
-use skep::{Failure, Operator};
+use recursive::recursive;
+use skep::exploration::{FiringRecord, NodeId, Origin};
+use skep::{Expr, Failure, Operator, ScalarOp};
 
 use super::evaluate::{Evaluator, Raised};
 use super::memo::Memo;
 use crate::interpreter::Failed;
-use crate::{Row, RunError};
+use crate::{Bindings, Row, RunError};
 
 /// The one rule that may show new rows to a partial expression.
 const WITHIN_BLOCK: &str = "FilterJoinWithinBlock";
@@ -24,6 +25,10 @@ pub(super) fn offence(evaluator: &Evaluator, at: usize, raised: &Raised, outer: 
     }
     // What fails outside an expression is a sum or a window's argument.
     let failed = raised.expr.as_ref()?;
+    let inputs = |node| memo.node(node).inputs.iter().map(|input| memo.node(*input).class);
+    if inputs(raised.node).eq(inputs(firing.matched)) && fails_in_some_order(evaluator, firing.matched, outer) {
+        return None;
+    }
     match failed.kind() {
         Failure::Never => Some("an expression fails that is declared never to"),
         Failure::Overflow => is_hoisted(memo, firing, failed).then_some("what may overflow has left its CASE"),
@@ -45,4 +50,27 @@ fn is_hoisted(memo: &Memo, firing: &FiringRecord, failed: &Failed) -> bool {
     }
     holders.retain(|expr| expr.descendants().any(|part| *part == failed.part));
     !holders.is_empty() && !holders.iter().any(|expr| failed.is_exposed_in(expr)) && failed.is_exposed_in(&failed.whole)
+}
+
+/// Whether a node would fail if no operand of an AND or OR spared another. An engine may take them in any order, so an
+/// error that shows when a FALSE operand becomes NULL is not new.
+fn fails_in_some_order(evaluator: &Evaluator, node: NodeId, outer: &Row) -> bool {
+    let memo = evaluator.memo;
+    let inputs = |at: usize, bindings: &Bindings| {
+        let input = evaluator.class(memo.node(node).inputs[at], &bindings.outer);
+        input.rows.as_ref().map(|rows| rows.to_vec()).map_err(|_| RunError::Unsupported(String::new()))
+    };
+    let bindings = Bindings { outer: outer.clone(), ..Bindings::default() };
+    let rows = memo.interpreter().operator(&memo.runnable(node).map_exprs(eager), &inputs, &bindings);
+    matches!(rows, Err(RunError::Scalar(_)))
+}
+
+/// The same value, but each AND and OR first evaluates all its operands, in conditions that never hold.
+#[recursive]
+fn eager(expr: &Expr) -> Expr {
+    if !matches!(expr.op(), ScalarOp::And | ScalarOp::Or) {
+        return expr.map_args(eager);
+    }
+    let probes = expr.args().iter().map(|operand| (eager(operand).is_null().is_null(), Expr::boolean(false)));
+    Expr::case(probes, expr.clone())
 }

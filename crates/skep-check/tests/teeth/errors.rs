@@ -68,3 +68,9 @@ fn a_subquery_may_not_leave_its_case() {
     });
     caught(rule, "SELECT CASE WHEN id > 9 THEN (SELECT max(CAST(s AS INT)) FROM t) END FROM u", "has left its CASE");
 }
+
+#[test]
+fn one_conjunct_need_not_shield_another() {
+    let query = "SELECT id FROM t WHERE b IS NOT DISTINCT FROM 10 AND CAST(s AS INT) > 0";
+    audited(&builtin("FilterReduceExpressions"), query).unwrap();
+}
