@@ -4,6 +4,7 @@ mod aggregate;
 mod join;
 mod operator;
 mod relation;
+mod rename;
 mod schema;
 mod sort;
 mod source;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use egg::{DidMerge, EGraph, Id};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use skep_plan::{ColumnId, ColumnSet, Engine, Expr, Ids, InstanceId, Stop};
 
 use super::node::Interner;
@@ -40,6 +40,11 @@ pub(crate) struct Query {
     pub(crate) fault: Option<Fault>,
     /// Kept only for a caller who asks.
     pub(crate) log: Option<Log>,
+    /// The CTEs that already have their readers' filters.
+    pub(crate) filtered_ctes: Vec<InstanceId>,
+    /// The `With`s that have been inlined. Copies get new ids, so doing it again would not end.
+    pub(crate) inlined_ctes: Vec<Node>,
+    pub(crate) copied_operators: usize,
     pub(super) operators: Interner,
     pub(super) derived_columns: HashMap<(&'static str, Expr, ColumnSet), ColumnId>,
 }
@@ -58,6 +63,9 @@ impl Query {
             stop: Stop::Saturated,
             fault: None,
             log: None,
+            filtered_ctes: Vec::new(),
+            inlined_ctes: Vec::new(),
+            copied_operators: 0,
             operators: Interner::default(),
             derived_columns: HashMap::new(),
             engine,
@@ -77,6 +85,10 @@ pub(super) struct State {
     pub(super) root: Id,
     /// The producer of each CTE.
     pub(super) producers: HashMap<InstanceId, Class>,
+    /// The classes whose newest member is a whole new plan, which has not been pruned.
+    pub(super) untrimmed: Vec<Class>,
+    /// The joins that the enumerator has flattened.
+    pub(super) ordered: HashSet<Id>,
     /// Ticks at each new node and each change to a class.
     pub(super) clock: u32,
     /// Counts the firings that changed the graph.
@@ -109,8 +121,6 @@ pub(super) struct ClassData {
     pub(super) touched_at: u32,
     /// For each [`RuleKind`](crate::RuleKind), when those rules were last tried on it.
     pub(super) tried_at: [Cell<u32>; 2],
-    /// Whether the join enumerator has dealt with it.
-    pub(super) ordered: bool,
 }
 
 /// Marks data that describes a node again, and stands for no class.
@@ -119,7 +129,18 @@ const NO_FOUNDER: usize = u32::MAX as usize;
 impl State {
     pub(super) fn new(query: Box<Query>, phase: Phase) -> State {
         let (root, producers) = (Id::from(0), HashMap::new());
-        State { query, phase, root, producers, clock: 1, changes: 0, firing: None, known_facts: None }
+        State {
+            query,
+            phase,
+            root,
+            producers,
+            untrimmed: Vec::new(),
+            ordered: HashSet::new(),
+            clock: 1,
+            changes: 0,
+            firing: None,
+            known_facts: None,
+        }
     }
 
     pub(super) fn tick(&mut self) -> u32 {
@@ -134,7 +155,7 @@ impl egg::Analysis<Node> for State {
     fn make(egraph: &mut EGraph<Node, State>, node: &Node, id: Id) -> ClassData {
         let facts = egraph.analysis.known_facts.take().unwrap_or_else(|| Facts::derive(Graph::of(egraph), node));
         let (changed_at, touched_at) = (node.added_at, node.added_at);
-        ClassData { facts, founder: id, changed_at, touched_at, tried_at: Default::default(), ordered: false }
+        ClassData { facts, founder: id, changed_at, touched_at, tried_at: Default::default() }
     }
 
     fn remake(egraph: &mut EGraph<Node, State>, node: &Node, _: Id) -> ClassData {
@@ -150,7 +171,6 @@ impl egg::Analysis<Node> for State {
         let both_old = other.founder < first_new;
         let older_grew = Facts::absorb(&mut kept.facts, &other.facts);
         let newer_grew = both_old && kept.facts != other.facts;
-        kept.ordered |= other.ordered;
         kept.touched_at = kept.touched_at.max(other.touched_at);
         if older_grew || both_old {
             kept.changed_at = self.tick();

@@ -72,6 +72,11 @@ impl Graph {
         &self.query().ids
     }
 
+    /// For new ids. A rule that takes some must not fire twice on one match, as it would build new nodes each time.
+    pub(crate) fn ids_mut(&mut self) -> &mut Ids {
+        &mut self.query_mut().ids
+    }
+
     /// The expression that reads a column.
     pub fn column(&self, column: ColumnId) -> Expr {
         self.ids().expr(column)
@@ -144,13 +149,28 @@ impl Graph {
         self.0.nodes().len()
     }
 
-    pub(crate) fn is_ordered(&self, class: Class) -> bool {
-        self.data(class).ordered
+    /// Whether the join enumerator has built or flattened a node, or it mirrors one such.
+    pub(crate) fn is_ordered(&self, node: &Node) -> bool {
+        node.normal || self.0.analysis.ordered.contains(&node.id)
     }
 
-    /// Records that the join enumerator has dealt with a class.
-    pub(crate) fn mark_ordered(&mut self, class: Class) {
-        self.0[class.0].data.ordered = true;
+    pub(crate) fn mark_ordered(&mut self, node: &Node) {
+        self.0.analysis.ordered.insert(node.id);
+    }
+
+    /// Asks for the columns of an exploring rule's result to be pruned, once it has been normalized.
+    pub(crate) fn request_trimming(&mut self, class: Class) {
+        self.0.analysis.untrimmed.push(class);
+    }
+
+    pub(crate) fn untrimmed(&self) -> &[Class] {
+        &self.0.analysis.untrimmed
+    }
+
+    pub(crate) fn mark_trimmed(&mut self, class: Class) {
+        let untrimmed = std::mem::take(&mut self.0.analysis.untrimmed);
+        self.0.analysis.untrimmed =
+            untrimmed.into_iter().filter(|&other| self.canonical(other) != self.canonical(class)).collect();
     }
 
     #[inline]

@@ -35,7 +35,7 @@ impl Graph {
     pub(super) fn may_match(&self, case: &Case, class: Class) -> bool {
         match case.pattern {
             // A rule that rewrites one whole plan would discard the alternatives that exploring adds.
-            Pattern::Classes(_) => class == self.root() && self.kinds().last() == Some(&case.kind),
+            Pattern::Found(_) => class == self.root() && self.kinds().last() == Some(&case.kind),
             _ => self.kinds().contains(&case.kind),
         }
     }
@@ -45,11 +45,13 @@ impl Graph {
         if !self.may_match(case, self.canonical(class)) {
             return;
         }
-        if let Pattern::Classes(find) = case.pattern {
-            for class in find(self) {
-                let node = self.eldest(class).clone();
-                if self.fire(rule, case, Match { node: &node, below: None }) && !case.builds_normal_forms {
-                    self.settle(rules, class);
+        if let Pattern::Found(find) = case.pattern {
+            for node in find(self) {
+                if self.is_live(&node)
+                    && self.fire(rule, case, Match { node: &node, below: None })
+                    && !case.builds_normal_forms
+                {
+                    self.settle(rules, node.class());
                 }
             }
         } else if self.is_stale(class, case.kind) {

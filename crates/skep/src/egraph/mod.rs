@@ -2,6 +2,7 @@
 
 mod analysis;
 mod build;
+mod copy;
 mod facts;
 mod fire;
 mod graph;
@@ -13,6 +14,7 @@ mod schedule;
 mod tree;
 
 pub(crate) use analysis::{Phase, Query};
+pub(crate) use copy::Renaming;
 pub use facts::{Facts, Key};
 pub(crate) use fire::Fault;
 pub use graph::Graph;

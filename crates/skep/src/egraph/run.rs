@@ -90,7 +90,7 @@ impl Graph {
     }
 
     /// A reader's facts are its producer's, so the producer must be known before the body is added.
-    fn note_producer(&mut self, operator: &Operator, inputs_so_far: &[Class]) {
+    pub(super) fn note_producer(&mut self, operator: &Operator, inputs_so_far: &[Class]) {
         if let (Operator::With(with), [producer]) = (operator, inputs_so_far) {
             self.set_producer(with.cte, *producer);
         }

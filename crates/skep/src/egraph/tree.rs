@@ -2,6 +2,7 @@
 
 use recursive::recursive;
 use skep_plan::Operator;
+use smallvec::SmallVec;
 
 use super::{Class, Graph, Node};
 
@@ -81,7 +82,10 @@ impl<'a> Grounding<'a> {
         }
         self.visits[class.index()] = Visit::Open;
         let members = self.graph.members(class);
-        let member = members.iter().position(|node| {
+        let mut by_age: SmallVec<[usize; 4]> = (0..members.len()).collect();
+        by_age.sort_unstable_by_key(|&position| members[position].id);
+        let member = by_age.into_iter().find(|&position| {
+            let node = &members[position];
             self.without.is_none_or(|without| without.id != node.id)
                 && (members.len() == 1 || self.graph.reads_no_more_than(node, class))
                 && node.inputs().all(|input| self.ground(input))
@@ -100,11 +104,20 @@ impl<'a> Grounding<'a> {
 }
 
 impl Graph {
-    /// One finite plan for a class.
+    /// One finite plan for a class, of the oldest members that make one.
     pub(crate) fn tree(&self, class: Class) -> Tree {
         let mut grounding = Grounding::new(self, None);
         grounding.ground(class);
         grounding.tree(class)
+    }
+
+    /// One finite plan that starts with this node.
+    pub(crate) fn tree_at(&self, node: &Node) -> Tree {
+        Tree {
+            class: self.canonical(node.class()),
+            node: node.clone(),
+            inputs: node.inputs().map(|input| self.tree(input)).collect(),
+        }
     }
 
     /// The plan of the nodes that founded a class and its inputs. It is always finite, though it may be subsumed.

@@ -46,14 +46,11 @@ fn join(g: &mut Graph, region: &Region, halves: [&FixedBitSet; 2], set: &FixedBi
     let Some(attachment) = region.attachment(halves[1]) else {
         let equalities = region.equal_columns.iter().flat_map(|members| equalities(region, members, halves));
         let condition = Expr::and(equalities.map(|(a, b)| g.column(a).equals(g.column(b))).chain(due));
-        let joined = g.join(JoinKind::Inner, condition, &wanted, inputs);
-        g.mark_ordered(joined);
-        return joined;
+        return g.join(JoinKind::Inner, condition, &wanted, inputs);
     };
     // What reads an attached leaf must see its padding, so it comes after the join.
     let after = Expr::and(due);
     let joined = g.join(attachment.kind.clone(), attachment.condition.clone(), &(&wanted | after.columns()), inputs);
-    g.mark_ordered(joined);
     let filtered = g.filter([after], joined);
     g.keep(&(&wanted & g.columns(filtered)), filtered)
 }

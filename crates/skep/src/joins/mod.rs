@@ -18,7 +18,7 @@ pub(crate) use leaf_set::LeafSet;
 pub(crate) use region::{Attachment, EqualColumns, Predicate, Region};
 use skep_plan::Operator;
 
-use crate::egraph::{Class, Graph};
+use crate::egraph::{Class, Graph, Node};
 use crate::estimate::JoinSizes;
 
 /// Below this many leaves, a greedy bound costs the DP more time than it saves.
@@ -32,31 +32,28 @@ struct Step {
 }
 
 /// The tops of the trees of joins that have not been ordered, innermost first.
-pub(crate) fn unordered_regions(g: &Graph) -> Vec<Class> {
+pub(crate) fn unordered_regions(g: &Graph) -> Vec<Node> {
     let mut within_another = vec![false; g.index_bound()];
     let mut tops = Vec::new();
-    for class in g.reachable() {
-        if !within_another[class.index()]
-            && !g.is_ordered(class)
-            && matches!(g.eldest(class).operator(), Operator::Join(_))
-        {
-            region::visit_joins(g, g.eldest(class), &mut |inner| within_another[g.canonical(inner).index()] = true);
-            tops.push(class);
+    for node in g.reachable().into_iter().flat_map(|class| g.members(class)) {
+        if matches!(node.operator(), Operator::Join(_)) && !within_another[node.seniority()] && !g.is_ordered(node) {
+            region::dissolved(g, node).iter().for_each(|inner| within_another[inner.seniority()] = true);
+            tops.push(node.clone());
         }
     }
     tops.reverse();
     tops
 }
 
-/// Adds the best orders of the tree of joins at `class`, unless it has only one.
-pub(crate) fn reorder(g: &mut Graph, class: Class, orientations: Orientations) -> Option<Class> {
-    g.mark_ordered(class);
-    let region = Region::of(g, g.eldest(class)).filter(|region| region.leaves.len() > 2)?;
+/// Adds the best orders of the tree of joins at `top`, unless it has only one.
+pub(crate) fn reorder(g: &mut Graph, top: &Node, orientations: Orientations) -> Option<Class> {
+    region::dissolved(g, top).iter().chain([top]).for_each(|node| g.mark_ordered(node));
+    let region = Region::of(g, top).filter(|region| region.leaves.len() > 2)?;
     let sizes = JoinSizes::new(g, &region);
     let mut fuel = g.query().fuel;
     let (algorithm, steps) = choose(g, &region, &sizes, orientations, &mut fuel);
     g.spend(g.query().fuel - fuel);
-    tracing::debug!(target: "skep::joins", class = %g.canonical(class), leaves = region.leaves.len(), algorithm, "ordered");
+    tracing::debug!(target: "skep::joins", class = %g.canonical(top.class()), leaves = region.leaves.len(), algorithm, "ordered");
     build::build(g, &region, &sizes, &steps)
 }
 

@@ -86,8 +86,8 @@ fn part<'g>(g: &'g Graph, node: &'g Node) -> Option<Part<'g>> {
 struct Flattened {
     leaves: Vec<Leaf>,
     conjuncts: Vec<Expr>,
-    /// The classes that were dissolved.
-    within: Vec<Class>,
+    /// The nodes that were dissolved.
+    within: Vec<Node>,
 }
 
 impl Flattened {
@@ -111,7 +111,7 @@ impl Flattened {
             };
             let class = g.canonical(node.class());
             // Without columns a class can be in a tree twice, and in a cycle any class can.
-            let dissolves = flat.within.len() < most_joins && !flat.within.contains(&class);
+            let dissolves = flat.within.len() < most_joins && !flat.within.contains(node);
             let below = |position| Pending::Node(g.eldest(node.input(position)));
             match part(g, node).filter(|_| dissolves) {
                 None => {
@@ -135,15 +135,15 @@ impl Flattened {
                         .extend([Pending::Attached(node.input(side.index()), attachment), below(side.other().index())]);
                 }
             }
-            flat.within.push(class);
+            flat.within.push(node.clone());
         }
         Some(flat)
     }
 }
 
-/// Visits the classes that the region at `top` dissolves.
-pub(super) fn visit_joins(g: &Graph, top: &Node, visit: &mut dyn FnMut(Class)) {
-    Flattened::of(g, top, usize::MAX).into_iter().flat_map(|flat| flat.within).for_each(visit);
+/// The nodes that the region at `top` dissolves.
+pub(super) fn dissolved(g: &Graph, top: &Node) -> Vec<Node> {
+    Flattened::of(g, top, usize::MAX).map(|flat| flat.within).unwrap_or_default()
 }
 
 impl Region {

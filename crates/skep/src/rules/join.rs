@@ -3,7 +3,7 @@
 use skep_plan::{Join, JoinKind};
 
 use super::{OrSkip, Rewritten, Rule};
-use crate::egraph::{Class, Graph, Matched};
+use crate::egraph::{Graph, Matched, Node};
 use crate::joins::{self, Orientations};
 
 const JOIN_COMMUTE: &str = "JoinCommute";
@@ -14,7 +14,7 @@ pub(super) fn rules() -> Vec<Rule> {
             "JoinReorder",
             "Flattens a tree of joins, and puts the cheapest orders that it finds in its place.",
         )
-        .on_classes(joins::unordered_regions, join_reorder)
+        .at(joins::unordered_regions, join_reorder)
         .replacing()
         .in_normal_form(),
         Rule::explore(JOIN_COMMUTE, "Swaps a join's inputs, whatever their sizes: cost decides.")
@@ -25,9 +25,9 @@ pub(super) fn rules() -> Vec<Rule> {
 
 /// A tree of joins → the cheapest tree over the same inputs. It adds one orientation of each join; the other is
 /// `JoinCommute`'s to add, so the enumerator counts on it only if that rule is on.
-fn join_reorder(g: &mut Graph, class: Class) -> Rewritten {
+fn join_reorder(g: &mut Graph, top: &Node) -> Rewritten {
     let orientations = if g.query().rules.contains(JOIN_COMMUTE) { Orientations::Both } else { Orientations::Written };
-    joins::reorder(g, class, orientations).or_skip("fewer than three inputs can be reordered")
+    joins::reorder(g, top, orientations).or_skip("fewer than three inputs can be reordered")
 }
 
 /// `Join(kind, on, l, r)` ≡ `Join(mirrored kind, on, r, l)`. Columns have identities, so nothing else changes.

@@ -3,6 +3,7 @@
 mod aggregate;
 mod conjuncts;
 mod cte;
+mod decorrelate;
 mod empty;
 mod filter;
 mod filter_join;
@@ -27,7 +28,7 @@ pub(crate) use set::RuleSet;
 pub(crate) fn builtin() -> Vec<Rule> {
     let families = [
         partial::rules(),
-        cte::rules(),
+        cte::first_rules(),
         empty::rules(),
         reduce::rules(),
         project::rules(),
@@ -38,6 +39,8 @@ pub(crate) fn builtin() -> Vec<Rule> {
         aggregate::rules(),
         sort::rules(),
         set_op::rules(),
+        decorrelate::rules(),
+        cte::last_rules(),
         trim::rules(),
         join::rules(),
     ];

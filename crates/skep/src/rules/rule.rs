@@ -101,8 +101,8 @@ pub(crate) enum Pattern {
     One(OperatorKind),
     /// A node of the first kind, whose first input has a member of the second.
     Over(OperatorKind, OperatorKind),
-    /// The classes that a look at the whole plan finds, in this order, once in each iteration.
-    Classes(fn(&Graph) -> Vec<Class>),
+    /// The nodes that a look at the whole plan finds, in this order, once in each iteration.
+    Found(fn(&Graph) -> Vec<Node>),
 }
 
 impl Pattern {
@@ -110,7 +110,7 @@ impl Pattern {
         match self {
             Pattern::Any => true,
             Pattern::One(top) | Pattern::Over(top, _) => top == kind,
-            Pattern::Classes(_) => false,
+            Pattern::Found(_) => false,
         }
     }
 }
@@ -176,16 +176,17 @@ impl Rule {
         self.case(Pattern::Any, move |g, node, _| rewrite(g, node))
     }
 
-    pub(super) fn on_classes(
-        self,
-        find: fn(&Graph) -> Vec<Class>,
-        rewrite: fn(&mut Graph, Class) -> Rewritten,
-    ) -> Rule {
-        self.case(Pattern::Classes(find), move |g, node, _| rewrite(g, node.class()))
+    pub(super) fn at(self, find: fn(&Graph) -> Vec<Node>, rewrite: fn(&mut Graph, &Node) -> Rewritten) -> Rule {
+        self.case(Pattern::Found(find), move |g, node, _| rewrite(g, node))
     }
 
     pub(super) fn on_root(self, rewrite: fn(&mut Graph, Class) -> Rewritten) -> Rule {
-        self.on_classes(|g| vec![g.root()], rewrite)
+        self.case(Pattern::Found(|g| vec![g.eldest(g.root()).clone()]), move |g, node, _| rewrite(g, node.class()))
+    }
+
+    /// Makes the last pattern of a normalizing rule one that runs only while exploring.
+    pub(super) fn while_exploring(self) -> Rule {
+        self.with_last(|case| case.kind = RuleKind::Explore)
     }
 
     /// Makes the last pattern of a normalizing rule one whose result could be worse, so that both forms stay.

@@ -55,7 +55,7 @@ impl RuleSet {
     }
 
     pub(crate) fn whole_plan_cases(&self) -> impl Iterator<Item = (usize, &Case)> {
-        numbered_cases(&self.rules).filter(|(_, case)| matches!(case.pattern, Pattern::Classes(_)))
+        numbered_cases(&self.rules).filter(|(_, case)| matches!(case.pattern, Pattern::Found(_)))
     }
 }
 

@@ -9,17 +9,30 @@ use smallvec::SmallVec;
 
 use super::set_op::with_positions;
 use super::{OrSkip, Rewritten, Rule};
-use crate::egraph::{Class, Graph, Tree};
+use crate::egraph::{Class, Graph, Node, Phase, Tree};
 
 pub(super) fn rules() -> Vec<Rule> {
-    vec![Rule::normalize("FieldTrimmer", "Removes every column that nothing reads.").on_root(field_trimmer)]
+    let rule = Rule::normalize("FieldTrimmer", "Removes every column that nothing reads.");
+    vec![rule.at(|g| vec![g.eldest(g.root()).clone()], field_trimmer).at(new_plans, trim_new_plan).while_exploring()]
 }
 
-fn field_trimmer(g: &mut Graph, root: Class) -> Rewritten {
-    let (tree, columns) = (g.tree(root), g.columns(root).clone());
+fn field_trimmer(g: &mut Graph, node: &Node) -> Rewritten {
+    let (tree, columns) = (g.tree_at(node), g.columns(node.class()).clone());
     let trimmed = Trimmer { g, read_of_cte: HashMap::new() }.exactly(&tree, &columns);
-    (g.canonical(trimmed) != g.canonical(root)).or_skip("every column is read")?;
+    (g.canonical(trimmed) != tree.class).or_skip("every column is read")?;
     Ok(trimmed)
+}
+
+fn new_plans(g: &Graph) -> Vec<Node> {
+    g.untrimmed()
+        .iter()
+        .filter_map(|&class| g.members(class).iter().max_by_key(|node| node.seniority()).cloned())
+        .collect()
+}
+
+fn trim_new_plan(g: &mut Graph, node: &Node) -> Rewritten {
+    g.mark_trimmed(node.class());
+    field_trimmer(g, node)
 }
 
 struct Trimmer<'g> {
@@ -58,7 +71,11 @@ impl Trimmer<'_> {
             }
             (Operator::With(with), [producer, body]) => {
                 let body = self.at_least(body, &wanted);
-                let read = self.read_of_cte.remove(&with.cte).unwrap_or_default();
+                let read = match self.g.phase() {
+                    Phase::Normalize => self.read_of_cte.remove(&with.cte).unwrap_or_default(),
+                    // The body has other members, which may read more.
+                    Phase::Explore => self.g.columns(producer.class).clone(),
+                };
                 [self.exactly(producer, &read), body].into()
             }
             (Operator::CteRef(reader), _) => {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use skep_plan::{
     Aggregate, AggregateFunction, Apply, ColumnId, ColumnSet, Definition, Dialect, Expr, Failure, JoinKind, Operator,
-    Project, Scan, Sort, Values, Window,
+    Project, Scan, Sort, Values, Window, WindowFunction,
 };
 use smallvec::SmallVec;
 
@@ -211,6 +211,9 @@ impl Facts {
 
     fn of_window(&mut self, window: &Window, input: &Facts) {
         self.of_same_rows(input);
+        for call in window.calls.iter().filter(|call| call.function == WindowFunction::RowNumber) {
+            self.add_key(Key { columns: &window.partition | &ColumnSet::of(call.column), except_nulls: false });
+        }
         self.row
             .not_null
             .extend(window.calls.iter().filter(|call| call.function.is_never_null()).map(|call| call.column));

@@ -1,0 +1,93 @@
+//! Computing a CTE in place of its readers.
+
+use hashbrown::HashMap;
+use recursive::recursive;
+use skep_plan::{ColumnSet, CteRef, Definition, InstanceId, Operator, Project, With};
+
+use crate::egraph::{Class, Graph, Matched, Renaming, Tree};
+use crate::rules::{OrSkip, Rewritten};
+
+/// The operators that copies of CTEs may add to one query. CTEs that read each other double at every step.
+const MAX_COPIED_OPERATORS: usize = 400;
+
+/// `With(c, body(Ref(c), Ref(c)))` → `body(c, c)`, for one CTE at a time.
+///
+/// The readers must see the same rows, which a volatile call or a limit that cuts a tie would not give them.
+pub(super) fn cte_inline(g: &mut Graph, with: Matched<With>) -> Rewritten {
+    let [producer, body] = with.sides().map(|side| g.tree(side));
+    g.is_repeatable(&producer).or_skip("two evaluations might differ")?;
+    let reads_it = |operator: &Operator| matches!(operator, Operator::CteRef(reader) if reader.cte == with.cte);
+    let copies = body.descendants().filter(|tree| reads_it(tree.operator())).count();
+    let copied = g.query().copied_operators + copies * producer.descendants().count();
+    (copied <= MAX_COPIED_OPERATORS).or_skip("the copies would be too large")?;
+    (!g.query().inlined_ctes.contains(with.node())).or_skip("it has been inlined")?;
+    g.query_mut().copied_operators = copied;
+    g.query_mut().inlined_ctes.push(with.node().clone());
+    let inlined = g.rebuild(&body, &mut |g, node, _| {
+        let reader = node.matched::<CteRef>().filter(|reader| reader.cte == with.cte)?;
+        let (copy, renaming) = g.duplicate(&producer);
+        Some(read(g, &reader, copy, &renaming))
+    });
+    g.request_trimming(inlined);
+    Ok(inlined)
+}
+
+/// `With(c, body(Ref(c)))` → `body(c)`, for every such CTE at once, since each rebuilds the whole of its body.
+///
+/// Inside a subquery the producer would run again for each outer row, so there it must not be volatile.
+pub(super) fn remove_infrequent_ctes(g: &mut Graph, root: Class) -> Rewritten {
+    g.has_ctes().or_skip("there is no CTE")?;
+    let tree = g.tree(root);
+    let mut reads = HashMap::new();
+    count_reads(g, &tree, false, &mut reads);
+    let inlined = Inliner { g, reads, producers: HashMap::new() }.inline(&tree);
+    (inlined != tree.class).or_skip("every CTE is read more than once")?;
+    Ok(inlined)
+}
+
+#[recursive]
+fn count_reads(g: &Graph, tree: &Tree, in_subquery: bool, reads: &mut HashMap<InstanceId, usize>) {
+    if let Operator::CteRef(reader) = tree.operator() {
+        let is_volatile = g.producer(reader.cte).is_some_and(|producer| g.facts(producer).is_volatile());
+        *reads.entry(reader.cte).or_default() += if in_subquery && is_volatile { 2 } else { 1 };
+    }
+    for (position, input) in tree.inputs.iter().enumerate() {
+        let is_subquery = position == 1 && matches!(tree.operator(), Operator::Apply(_));
+        count_reads(g, input, in_subquery || is_subquery, reads);
+    }
+}
+
+struct Inliner<'g> {
+    g: &'g mut Graph,
+    reads: HashMap<InstanceId, usize>,
+    /// The producers that are waiting for their one reader.
+    producers: HashMap<InstanceId, Class>,
+}
+
+impl Inliner<'_> {
+    #[recursive]
+    fn inline(&mut self, tree: &Tree) -> Class {
+        match (tree.operator(), &tree.inputs[..]) {
+            (Operator::With(with), [producer, body]) if self.reads.get(&with.cte).is_none_or(|&reads| reads == 1) => {
+                let producer = self.inline(producer);
+                self.producers.insert(with.cte, producer);
+                self.inline(body)
+            }
+            (Operator::CteRef(reader), _) => self
+                .producers
+                .remove(&reader.cte)
+                .map_or(tree.class, |producer| read(self.g, reader, producer, &Renaming::default())),
+            (_, inputs) => {
+                let inputs: Vec<Class> = inputs.iter().map(|input| self.inline(input)).collect();
+                self.g.with_inputs(tree, &inputs)
+            }
+        }
+    }
+}
+
+/// A producer's rows under a reader's columns.
+fn read(g: &mut Graph, reader: &CteRef, producer: Class, renaming: &Renaming) -> Class {
+    let columns =
+        reader.columns.iter().map(|&(column, source)| Definition { column, expr: g.column(renaming.column(source)) });
+    g.project(Project::new(ColumnSet::new(), columns), producer)
+}
