@@ -52,7 +52,8 @@ impl<'a> Binder<'a> {
         refuse(&[(*global, "GLOBAL JOIN")], Span::empty())?;
         let (kind, constraint) = join_kind(join_operator)?;
         let right = self.beside(&mut left, |binder| binder.table_factor(relation))?;
-        let left_scope = (!kind.returns(Side::Right)).then(|| left.scope.clone());
+        let dropped = Side::BOTH.into_iter().find(|side| !kind.returns(*side));
+        let sole_scope = dropped.map(|side| [&left, &right][side.other().index()].scope.clone());
         let mut joined = match constraint {
             JoinConstraint::On(condition) => self.join_on(kind, left, right, Some(condition))?,
             JoinConstraint::None if matches!(join_operator, JoinOperator::CrossJoin(_)) => {
@@ -69,7 +70,7 @@ impl<'a> Binder<'a> {
             }
             JoinConstraint::UsingAlias(_, alias) => return Err(Fault::unsupported("an alias for USING", alias.span)),
         };
-        joined.scope = left_scope.unwrap_or(joined.scope);
+        joined.scope = sole_scope.unwrap_or(joined.scope);
         Ok(joined)
     }
 
@@ -123,7 +124,7 @@ fn pair(kind: JoinKind, condition: Expr, left: Relation, right: Relation) -> Out
     let join = Join::new(kind, condition, left.columns(), right.columns());
     if !right.outer_columns().intersects(left.columns()) {
         Ok(Relation::new(join, [left, right]))
-    } else if join.kind.preserves(Side::Right) {
+    } else if join.kind.preserves(Side::Right) || !join.kind.returns(Side::Left) {
         Err(Fault::new("the right side of a RIGHT or FULL join cannot read the left side", Span::empty()))
     } else {
         Ok(Relation::new(Apply { join, guard: Expr::boolean(true) }, [left, right]))
@@ -155,8 +156,8 @@ fn join_kind(operator: &JoinOperator) -> Outcome<(JoinKind, &JoinConstraint)> {
         JoinOperator::FullOuter(on) => return Ok((JoinKind::Full, on)),
         JoinOperator::Semi(on) | JoinOperator::LeftSemi(on) => return Ok((JoinKind::Semi, on)),
         JoinOperator::Anti(on) | JoinOperator::LeftAnti(on) => return Ok((JoinKind::Anti, on)),
-        JoinOperator::RightSemi(_) => "RIGHT SEMI JOIN",
-        JoinOperator::RightAnti(_) => "RIGHT ANTI JOIN",
+        JoinOperator::RightSemi(on) => return Ok((JoinKind::RightSemi, on)),
+        JoinOperator::RightAnti(on) => return Ok((JoinKind::RightAnti, on)),
         JoinOperator::CrossApply => "CROSS APPLY",
         JoinOperator::OuterApply => "OUTER APPLY",
         JoinOperator::AsOf { .. } => "ASOF JOIN",

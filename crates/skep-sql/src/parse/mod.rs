@@ -96,19 +96,46 @@ pub(crate) fn tokens(text: &str, dialect: &dyn Dialect) -> Outcome<Vec<TokenWith
             Token::Word(word) if word.quote_style.is_none() && word.value.eq_ignore_ascii_case("isnull") => {
                 tokens.extend(["IS", "NULL"].map(|word| TokenWithSpan::new(Token::make_keyword(word), token.span)));
             }
+            Token::RParen => {
+                tokens.push(token);
+                respell_join_by(&mut tokens);
+                move_null_treatment_out(&mut tokens);
+            }
             _ => tokens.push(token),
         }
     }
     Ok(tokens)
 }
 
+/// Turns a final `JOIN BY (TYPE right_semi)` or `right_anti`, which the parser does not know, into words that it does.
+fn respell_join_by(tokens: &mut Vec<TokenWithSpan>) {
+    let [.., join, by, open, label, kind, close] = &tokens[..] else { return };
+    if !(is_word(by, "BY") && is_word(join, "JOIN") && open.token == Token::LParen && is_word(label, "TYPE")) {
+        return;
+    }
+    let kinds = [("right_semi", "SEMI"), ("right_anti", "ANTI")];
+    let Some((_, kind)) = kinds.into_iter().find(|(name, _)| is_word(kind, name)) else { return };
+    let span = join.span.union(&close.span);
+    tokens.truncate(tokens.len() - 6);
+    tokens.extend(["RIGHT", kind, "JOIN"].map(|word| TokenWithSpan::new(Token::make_keyword(word), span)));
+}
+
+/// In a final `lag(f(x) IGNORE NULLS)` the parser would give the clause to `f`. After `lag`'s parenthesis it cannot.
+fn move_null_treatment_out(tokens: &mut [TokenWithSpan]) {
+    let Some([inner, rest @ ..]) = tokens.last_chunk_mut::<4>() else { return };
+    let is_treatment = is_word(&rest[1], "NULLS") && (is_word(&rest[0], "IGNORE") || is_word(&rest[0], "RESPECT"));
+    if inner.token == Token::RParen && is_treatment && rest[2].token == Token::RParen {
+        rest.rotate_right(1);
+    }
+}
+
+fn is_word(token: &TokenWithSpan, text: &str) -> bool {
+    matches!(&token.token, Token::Word(word) if word.quote_style.is_none() && word.value.eq_ignore_ascii_case(text))
+}
+
 /// Names the clauses of DuckDB's that the parser would call a syntax error, or take for an alias.
 fn refuse_unparsed_clauses(tokens: &[TokenWithSpan]) -> Outcome<()> {
     const CLAUSES: [[&str; 2]; 3] = [["ASOF", "JOIN"], ["POSITIONAL", "JOIN"], ["USING", "SAMPLE"]];
-    let is_word = |token: &TokenWithSpan, text: &str| match &token.token {
-        Token::Word(word) => word.quote_style.is_none() && word.value.eq_ignore_ascii_case(text),
-        _ => false,
-    };
     for (first, second) in tokens.iter().zip(tokens.iter().skip(1)) {
         if let Some(clause) = CLAUSES.iter().find(|clause| is_word(first, clause[0]) && is_word(second, clause[1])) {
             return Err(Fault::unsupported(clause.join(" "), first.span.union(&second.span)));
