@@ -19,6 +19,10 @@ golden:
 engines *args:
     crates/skep-check/engines/run {{ args }}
 
+# Check the optimizer on generated queries, and count how often each rule fires.
+fuzz seed cases *args:
+    cargo run --release -p skep-check --bin skep-fuzz -- {{ seed }} {{ cases }} {{ args }}
+
 # Run all that CI runs.
 ci:
     .ci/run

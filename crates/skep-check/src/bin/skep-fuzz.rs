@@ -1,12 +1,15 @@
 //! Runs the checks on generated cases, or writes the cases out. See `docs/fuzzing.md`.
 
-use std::error::Error;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::{fs, io};
 
 use clap::Parser;
-use skep_check::generate;
+use skep::Optimizer;
+use skep_check::{Campaign, generate};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Checks the optimizer on generated queries.
 #[derive(Parser)]
@@ -15,20 +18,38 @@ struct Args {
     seed: u64,
     /// How many cases to make.
     cases: u64,
+    /// The number of the first case.
+    #[arg(long, default_value_t = 0, value_name = "NUMBER")]
+    from: u64,
     /// Write each case into this folder as a golden file, and check nothing.
     #[arg(long, value_name = "DIR")]
-    emit: PathBuf,
+    emit: Option<PathBuf>,
 }
 
-fn main() -> Result<ExitCode, Box<dyn Error>> {
-    let args = Args::parse();
-    emit(&args.emit, args.seed, args.cases)?;
-    Ok(ExitCode::SUCCESS)
+fn main() -> ExitCode {
+    let Args { seed, cases, from, emit } = Args::parse();
+    let numbers = from..from.saturating_add(cases);
+    if let Some(folder) = emit {
+        let Err(error) = write_cases(&folder, seed, numbers) else { return ExitCode::SUCCESS };
+        eprintln!("error: cannot write to {}: {error}", folder.display());
+        return ExitCode::from(2);
+    }
+    match Campaign::new(Optimizer::new(), seed).run(numbers) {
+        Ok(summary) => {
+            print!("{cases} cases of seed {seed} pass.\n{summary}");
+            ExitCode::SUCCESS
+        }
+        Err(failure) => {
+            print!("{failure}");
+            ExitCode::FAILURE
+        }
+    }
 }
 
-fn emit(folder: &Path, seed: u64, cases: u64) -> std::io::Result<()> {
+fn write_cases(folder: &Path, seed: u64, numbers: impl Iterator<Item = u64>) -> io::Result<()> {
     fs::create_dir_all(folder)?;
-    let write =
-        |number| fs::write(folder.join(format!("{number:06}.golden")), generate::case(seed, number).to_string());
-    (0..cases).try_for_each(write)
+    for number in numbers {
+        fs::write(folder.join(format!("{number:06}.golden")), generate::case(seed, number).to_string())?;
+    }
+    Ok(())
 }

@@ -63,8 +63,12 @@ pub fn case(seed: u64, number: u64) -> Case {
 
 /// The same case, with its simpler forms.
 pub(crate) fn shrinkable(seed: u64, number: u64) -> impl ValueTree<Value = Case> {
-    let bytes = [seed, number, 0, 0].map(u64::to_le_bytes).concat();
-    Built(any).tree(TestRng::from_seed(RngAlgorithm::ChaCha, &bytes))
+    Built(any).tree(random(seed, number))
+}
+
+/// One of a seed's streams of random numbers.
+pub(crate) fn random(seed: u64, stream: u64) -> TestRng {
+    TestRng::from_seed(RngAlgorithm::ChaCha, &[seed, stream, 0, 0].map(u64::to_le_bytes).concat())
 }
 
 fn any(choices: &Choices) -> Case {

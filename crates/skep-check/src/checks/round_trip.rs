@@ -1,0 +1,36 @@
+//! The chosen plan, printed as SQL and bound again, gives the same rows.
+
+use skep::PhysicalPlan;
+
+use super::{Subject, Summary, finding};
+use crate::{Answer, Finding};
+
+pub(super) fn check(subject: &Subject, best: &PhysicalPlan, summary: &mut Summary) -> Result<(), Finding> {
+    let sql = skep::sql::to_sql(best).map_err(finding)?;
+    let about = |problem: String| finding(format!("{problem}\n{best}\n{sql}"));
+    let again = match skep::sql::plan(&sql, &subject.catalog, best.header.engine.clone()) {
+        Ok(again) => again,
+        Err(error) => {
+            let Some(construct) = unread(&sql) else { return Err(about(format!("it is refused: {error}"))) };
+            summary.note(&format!("printed SQL is not read back, for its {construct}"));
+            return Ok(());
+        }
+    };
+    let answers = [&subject.plan, &best.to_logical(), &again].map(|plan| Answer::of_plan(plan, &subject.database));
+    match answers {
+        [Ok(right), Ok(_), Ok(found)] if right.is_determined() => {
+            right.admits(&found).map_err(|mismatch| about(format!("it changes the answer: {mismatch}")))?;
+            summary.note("printed SQL gives the same rows");
+        }
+        [Ok(right), Ok(chosen), Err(error)] if !right.had_a_choice() && !chosen.had_a_choice() => {
+            return Err(about(format!("it fails: {error}")));
+        }
+        _ => summary.note("printed SQL is read back, but there is no one answer to compare"),
+    }
+    Ok(())
+}
+
+/// What the printer writes and the binder is known not to read.
+fn unread(sql: &str) -> Option<&'static str> {
+    ["struct_pack", " EXCLUDE "].into_iter().find(|construct| sql.contains(construct))
+}
