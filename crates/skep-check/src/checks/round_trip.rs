@@ -1,9 +1,9 @@
 //! The chosen plan, printed as SQL and bound again, gives the same rows.
 
-use skep::PhysicalPlan;
+use skep::{Failure, PhysicalPlan};
 
 use super::{Subject, Summary, finding};
-use crate::{Answer, Finding};
+use crate::{Answer, Finding, RunError};
 
 pub(super) fn check(subject: &Subject, best: &PhysicalPlan, summary: &mut Summary) -> Result<(), Finding> {
     let sql = skep::sql::to_sql(best).map_err(finding)?;
@@ -22,6 +22,9 @@ pub(super) fn check(subject: &Subject, best: &PhysicalPlan, summary: &mut Summar
             right.admits(&found).map_err(|mismatch| about(format!("it changes the answer: {mismatch}")))?;
             summary.note("printed SQL gives the same rows");
         }
+        [Ok(_), Ok(_), Err(RunError::Scalar(_))] if order_may_decide_an_error(best) => {
+            summary.note("printed SQL fails, as its conjuncts may in another order");
+        }
         [Ok(right), Ok(chosen), Err(error)] if !right.had_a_choice() && !chosen.had_a_choice() => {
             return Err(about(format!("it fails: {error}")));
         }
@@ -33,4 +36,13 @@ pub(super) fn check(subject: &Subject, best: &PhysicalPlan, summary: &mut Summar
 /// What the printer writes and the binder is known not to read.
 fn unread(sql: &str) -> Option<&'static str> {
     ["struct_pack", " EXCLUDE "].into_iter().find(|construct| sql.contains(construct))
+}
+
+/// SQL does not fix the order of conjuncts, and the binder puts those with a subquery last.
+fn order_may_decide_an_error(best: &PhysicalPlan) -> bool {
+    let mut found = false;
+    for node in best.root.descendants() {
+        node.operator.for_each_expr(|expr| found |= expr.conjuncts().len() > 1 && expr.failure() != Failure::Never);
+    }
+    found
 }

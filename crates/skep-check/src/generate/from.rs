@@ -1,30 +1,30 @@
 //! FROM clauses, and the conditions that join two sets of columns.
 
 use super::query::Wanted;
-use super::scope::{Column, Rows, Scope};
+use super::scope::{Column, Rows, Scope, list};
 use super::types::Type;
 
+/// Which sides a join returns, and whether its right side may read its left.
 #[derive(Clone, Copy, PartialEq)]
 enum Joining {
-    /// With this keyword and a condition.
-    On(&'static str),
-    /// The same, and only the left side's columns come out.
-    Filtering(&'static str),
-    Cross,
-    /// With this keyword, to a query that reads the left side.
-    Lateral(&'static str),
+    Pairing,
+    Filtering,
+    Lateral,
+    LateralFiltering,
 }
 
-const JOINS: &[(usize, Joining)] = &[
-    (12, Joining::On("JOIN")),
-    (8, Joining::On("LEFT JOIN")),
-    (2, Joining::On("RIGHT JOIN")),
-    (3, Joining::On("FULL JOIN")),
-    (2, Joining::Filtering("SEMI JOIN")),
-    (2, Joining::Filtering("ANTI JOIN")),
-    (2, Joining::Cross),
-    (2, Joining::Lateral("JOIN")),
-    (2, Joining::Lateral("LEFT JOIN")),
+const JOINS: &[(usize, (&str, Joining))] = &[
+    (12, ("JOIN", Joining::Pairing)),
+    (8, ("LEFT JOIN", Joining::Pairing)),
+    (2, ("RIGHT JOIN", Joining::Pairing)),
+    (3, ("FULL JOIN", Joining::Pairing)),
+    (2, ("CROSS JOIN", Joining::Pairing)),
+    (2, ("SEMI JOIN", Joining::Filtering)),
+    (2, ("ANTI JOIN", Joining::Filtering)),
+    (2, ("JOIN", Joining::Lateral)),
+    (2, ("LEFT JOIN", Joining::Lateral)),
+    (1, ("SEMI JOIN", Joining::LateralFiltering)),
+    (1, ("ANTI JOIN", Joining::LateralFiltering)),
 ];
 
 type Leaf = fn(&Scope<'_>) -> Rows;
@@ -53,24 +53,20 @@ impl Scope<'_> {
     }
 
     fn join(&self, left: &Rows) -> Rows {
-        let joining = self.choices.weighted(JOINS);
-        let right = if let Joining::Lateral(_) = joining { derived(&self.over(&left.columns)) } else { self.leaf() };
+        let (keyword, joining) = self.choices.weighted(JOINS);
+        let is_lateral = matches!(joining, Joining::Lateral | Joining::LateralFiltering);
+        let right = if is_lateral { derived(&self.over(&left.columns)) } else { self.leaf() };
         let both = [&left.columns[..], &right.columns].concat();
-        let on = |keyword| {
-            // A subquery in the condition of another kind of join is refused if it reads both sides.
-            let scope = if keyword == "JOIN" { self.over(&both) } else { self.over(&both).without_subqueries() };
-            scope.condition(&left.columns, &right.columns)
+        // A subquery in the condition of another kind of join is refused if it reads both sides.
+        let scope = if keyword == "JOIN" { self.over(&both) } else { self.over(&both).without_subqueries() };
+        let on = match keyword {
+            "CROSS JOIN" => String::new(),
+            _ if is_lateral && !self.choices.chance(30) => " ON TRUE".to_owned(),
+            _ => format!(" ON {}", scope.condition(&left.columns, &right.columns)),
         };
-        let (l, r) = (&left.sql, &right.sql);
-        let sql = match joining {
-            Joining::On(keyword) | Joining::Filtering(keyword) => format!("{l} {keyword} {r} ON {}", on(keyword)),
-            Joining::Cross => format!("{l} CROSS JOIN {r}"),
-            Joining::Lateral(keyword) => {
-                let condition = self.choices.maybe(30, || on(keyword));
-                format!("{l} {keyword} LATERAL {r} ON {}", condition.as_deref().unwrap_or("TRUE"))
-            }
-        };
-        Rows { sql, columns: if let Joining::Filtering(_) = joining { left.columns.clone() } else { both } }
+        let sql = format!("{} {keyword} {}{}{on}", left.sql, if is_lateral { "LATERAL " } else { "" }, right.sql);
+        let filters = matches!(joining, Joining::Filtering | Joining::LateralFiltering);
+        Rows { sql, columns: if filters { left.columns.clone() } else { both } }
     }
 
     /// A predicate that relates two sets of columns: mostly along a key, or by equality.
@@ -129,7 +125,7 @@ fn values(scope: &Scope<'_>) -> Rows {
     let row = || format!("({})", types.iter().map(|ty| inner.expr(*ty, 0)).collect::<Vec<_>>().join(", "));
     let rows = choices.several([1, 3], 50, row).join(", ");
     let columns = types.iter().enumerate().map(|(at, ty)| Column::new(format!("col{at}"), *ty)).collect::<Vec<_>>();
-    let names = super::scope::list(&columns);
+    let names = list(&columns);
     let Rows { sql, columns } = scope.aliased(&Rows { sql: format!("(VALUES {rows})"), columns });
     Rows { sql: format!("{sql}({names})"), columns }
 }
