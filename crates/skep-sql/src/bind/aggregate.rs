@@ -19,7 +19,7 @@ use crate::parse::expr_place;
 
 /// An aggregate call whose order has no columns yet.
 pub(super) struct PendingAggregate {
-    call: AggregateCall,
+    pub call: AggregateCall,
     order: Vec<OrderKey>,
 }
 
@@ -38,7 +38,7 @@ impl<'a> Binder<'a> {
                 binder.order_keys(written.order)?,
             ))
         })?;
-        self.refuse_outer_aggregate(args.iter().chain(&filter).chain(order.iter().map(|key| &key.expr)), &subqueries)?;
+        let owner = self.owner(args.iter().chain(&filter).chain(order.iter().map(|key| &key.expr)), &subqueries)?;
         self.block.grouping.subqueries.extend(subqueries);
 
         let resolved =
@@ -49,12 +49,14 @@ impl<'a> Binder<'a> {
             (&call.function, &call.args, call.distinct, &call.filter, &other.order)
                 == (&function, &args, written.distinct, &filter, &order)
         };
-        if let Some(same) = self.block.grouping.calls.iter().find(is_same) {
+        let name = self.block.name_for(written.syntax, function.name());
+        let calls = &mut owner.map_or(&mut self.block, |level| &mut self.outer[level]).grouping.calls;
+        if let Some(same) = calls.iter().find(is_same) {
             return Ok(self.ids.expr(same.call.column));
         }
-        let column = self.ids.column(self.block.name_for(written.syntax, function.name()), ty);
+        let column = self.ids.column(name, ty);
         let call = AggregateCall { distinct: written.distinct, filter, ..AggregateCall::new(column, function, args) };
-        self.block.grouping.calls.push(PendingAggregate { call, order });
+        calls.push(PendingAggregate { call, order });
         Ok(self.ids.expr(column))
     }
 
@@ -72,20 +74,21 @@ impl<'a> Binder<'a> {
         Ok((result?, inner))
     }
 
-    /// An aggregate of nothing but outer columns belongs to the outer query, and would group that.
-    fn refuse_outer_aggregate<'e>(
-        &self,
-        exprs: impl Iterator<Item = &'e Expr>,
-        subqueries: &[Subquery],
-    ) -> Outcome<()> {
+    /// An aggregate of nothing but outer columns belongs to the outer block that has them, and groups that.
+    fn owner<'e>(&self, exprs: impl Iterator<Item = &'e Expr>, subqueries: &[Subquery]) -> Outcome<Option<usize>> {
         let mut read = ColumnSet::new();
         exprs.for_each(|expr| read |= expr.columns());
         for subquery in subqueries.iter().rev() {
             read.remove(subquery.column);
             read |= &subquery.columns_read();
         }
-        let is_outer = !read.is_empty() && !read.intersects(&self.block.input);
-        refuse(&[(is_outer, "an aggregate of an outer query's columns")], Span::empty())
+        if read.is_empty() || read.intersects(&self.block.input) {
+            return Ok(None);
+        }
+        match self.outer.iter().rposition(|block| read.is_subset(&block.input)) {
+            Some(level) if subqueries.is_empty() && self.outer[level].clause.is_above_grouping() => Ok(Some(level)),
+            _ => Err(Fault::unsupported("this aggregate of an outer query's columns", Span::empty())),
+        }
     }
 
     /// `GROUPING(key, ..)`.

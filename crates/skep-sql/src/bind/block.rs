@@ -51,6 +51,7 @@ pub(super) enum Clause {
     Select,
     /// An ORDER BY after something other than a bare SELECT.
     OuterOrderBy,
+    Limit,
 }
 
 /// One column of a select list.
@@ -142,6 +143,7 @@ impl Clause {
             Clause::Qualify => "QUALIFY",
             Clause::Select => "the select list",
             Clause::OuterOrderBy => "this ORDER BY",
+            Clause::Limit => "LIMIT or OFFSET",
         }
     }
 }

@@ -7,6 +7,7 @@ use sqlparser::tokenizer::Span;
 
 use super::Binder;
 use super::literal::signed_number;
+use super::row::are_rows;
 use crate::error::{Fault, Outcome, refuse};
 use crate::limits;
 use crate::parse::expr_place;
@@ -59,7 +60,7 @@ impl<'a> Binder<'a> {
             Sql::BinaryOp { op: op @ BinaryOperator::Or, .. } => self.chain(expr, op).map(Expr::or),
             Sql::BinaryOp { left, op, right } => match comparison(op) {
                 Some(comparison) => self.compare(comparison, left, right),
-                None => self.call_on(operator_function(op)?, [&**left, right]),
+                None => self.call_on(operator_function(op)?, [&**left, right]).map(not_if(is_negated(op))),
             },
             Sql::IsNull(operand) | Sql::IsUnknown(operand) => self.expr(operand).map(Expr::is_null),
             Sql::IsNotNull(operand) | Sql::IsNotUnknown(operand) => self.expr(operand).map(Expr::is_not_null),
@@ -77,6 +78,9 @@ impl<'a> Binder<'a> {
             Sql::ILike { negated, any: false, expr, pattern, escape_char } => self
                 .call_on("ilike", [&**expr, pattern].into_iter().chain(escape_char.as_deref()))
                 .map(not_if(*negated)),
+            Sql::SimilarTo { negated, expr, pattern, escape_char: None } => {
+                self.call_on("regexp_full_match", [&**expr, pattern]).map(not_if(*negated))
+            }
             Sql::Cast { kind, expr, data_type, format: None } => self.cast(kind, expr, data_type),
             Sql::Case { case_token: _, end_token: _, operand, conditions, else_result } => {
                 let branches = conditions.iter().map(|ast::CaseWhen { condition, result }| (condition, result));
@@ -100,6 +104,7 @@ impl<'a> Binder<'a> {
         match op {
             UnaryOperator::Not => Ok(!self.condition(operand)?),
             UnaryOperator::Minus => self.call_on("-", [operand]),
+            UnaryOperator::BitwiseNot => self.call_on("~", [operand]),
             UnaryOperator::Plus => self.call_on("+", [operand]),
             _ => Err(Fault::unsupported(format_args!("the operator `{op}`"), Span::empty())),
         }
@@ -119,6 +124,9 @@ impl<'a> Binder<'a> {
     }
 
     fn compare(&mut self, comparison: Comparison, left: &'a ast::Expr, right: &'a ast::Expr) -> Outcome<Expr> {
+        if are_rows([left, right]) {
+            return self.compare_rows(comparison, left, [right]);
+        }
         let (left, right) = (self.expr(left)?, self.expr(right)?);
         Ok(self.dialect.compare(comparison, left, right)?)
     }
@@ -135,6 +143,9 @@ impl<'a> Binder<'a> {
     fn membership(&mut self, operand: &'a ast::Expr, target: &'a InTarget) -> Outcome<Expr> {
         match target {
             InTarget::Subquery(query) => self.any(operand, Comparison::Eq, query),
+            InTarget::List(items) if are_rows(items.iter().chain([operand])) => {
+                self.compare_rows(Comparison::Eq, operand, items)
+            }
             InTarget::List(items) => {
                 let (operand, items) = (self.expr(operand)?, self.exprs(items)?);
                 Ok(self.dialect.in_list(operand, items)?)
@@ -189,10 +200,21 @@ fn operator_function(op: &BinaryOperator) -> Outcome<&'static str> {
         BinaryOperator::DuckIntegerDivide => "//",
         BinaryOperator::Modulo => "%",
         BinaryOperator::StringConcat => "||",
+        BinaryOperator::BitwiseAnd => "&",
+        BinaryOperator::BitwiseOr => "|",
+        BinaryOperator::PGBitwiseShiftLeft => "<<",
+        BinaryOperator::PGBitwiseShiftRight => ">>",
+        BinaryOperator::PGRegexMatch | BinaryOperator::PGRegexNotMatch => "regexp_matches",
+        BinaryOperator::PGLikeMatch | BinaryOperator::PGNotLikeMatch => "like",
+        BinaryOperator::PGILikeMatch | BinaryOperator::PGNotILikeMatch => "ilike",
         // The parser's name for `^`, which in DuckDB raises to a power.
         BinaryOperator::BitwiseXor => "power",
         _ => return Err(Fault::unsupported(format_args!("the operator `{op}`"), Span::empty())),
     })
+}
+
+fn is_negated(op: &BinaryOperator) -> bool {
+    matches!(op, BinaryOperator::PGRegexNotMatch | BinaryOperator::PGNotLikeMatch | BinaryOperator::PGNotILikeMatch)
 }
 
 /// The comparison and the subquery of an ANY or an ALL.

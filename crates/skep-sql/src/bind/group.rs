@@ -13,7 +13,7 @@ use sqlparser::tokenizer::Span;
 
 use super::Binder;
 use super::aggregate::PendingAggregate;
-use super::block::Clause;
+use super::block::{Clause, Placed};
 use super::expr::unparenthesized;
 use super::subquery::Subquery;
 use crate::error::{Fault, Outcome, refuse};
@@ -42,8 +42,9 @@ pub(super) enum GroupingKind {
 
 impl<'a> Binder<'a> {
     pub(super) fn group_by(&mut self, group_by: &'a GroupByExpr) -> Outcome<()> {
-        let GroupByExpr::Expressions(elements, modifiers) = group_by else {
-            return Err(Fault::unsupported("GROUP BY ALL", Span::empty()));
+        let (elements, modifiers) = match group_by {
+            GroupByExpr::Expressions(elements, modifiers) => (&elements[..], modifiers),
+            GroupByExpr::All(modifiers) => (&[][..], modifiers),
         };
         refuse(&[(!modifiers.is_empty(), "WITH ROLLUP, CUBE or TOTALS")], Span::empty())?;
         if elements.is_empty() {
@@ -63,6 +64,23 @@ impl<'a> Binder<'a> {
             self.block.grouping.kind = GroupingKind::Sets(sets);
         }
         self.block.grouping.subqueries = mem::take(&mut self.block.subqueries);
+        Ok(())
+    }
+
+    /// Groups by each value of the select list that is computed from input columns, with no aggregate or window.
+    pub(super) fn group_by_all(&mut self, values: &[Placed]) -> Outcome<()> {
+        let computed_later = &self.block.windows.columns() | &self.block.grouping.results();
+        for (item, Placed { expr, at }) in values.iter().enumerate() {
+            if expr.columns().intersects(&self.block.input) && !expr.columns().intersects(&computed_later) {
+                let unsupported = [
+                    (expr.is_volatile(), "GROUP BY ALL on a volatile expression"),
+                    (!expr.columns().is_subset(&self.block.input), "GROUP BY ALL on a subquery or an outer column"),
+                ];
+                refuse(&unsupported, *at)?;
+                self.block.grouping.kind = GroupingKind::Plain;
+                self.key_column(expr.clone(), Some(item));
+            }
+        }
         Ok(())
     }
 
@@ -177,6 +195,10 @@ impl<'a> Binder<'a> {
 impl Grouping {
     pub fn is_needed(&self) -> bool {
         self.kind != GroupingKind::Absent || !self.calls.is_empty()
+    }
+
+    fn results(&self) -> ColumnSet {
+        self.calls.iter().map(|pending| pending.call.column).collect()
     }
 
     /// Whether some key is this bare input column.

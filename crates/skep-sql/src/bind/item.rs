@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use skep_plan::OutputColumn;
-use sqlparser::ast::{self, SelectFlavor, SelectItem, SelectItemQualifiedWildcardKind, WildcardAdditionalOptions};
+use sqlparser::ast::{self, SelectFlavor, SelectItem, SelectItemQualifiedWildcardKind};
 use sqlparser::tokenizer::Span;
 
 use super::Binder;
 use super::block::{Item, ItemValue, Naming};
 use super::expr::unparenthesized;
 use super::literal;
-use crate::error::{Fault, Outcome, refuse};
+use super::star::star;
+use crate::error::{Fault, Outcome};
 use crate::parse::expr_place;
 use crate::path::Path;
 
@@ -28,14 +29,13 @@ impl<'a> Binder<'a> {
                     items.push(written_item(expr, (alias.value.as_str().into(), Naming::Alias)));
                 }
                 SelectItem::Wildcard(options) => {
-                    let at = plain_star(options)?;
                     if select.from.is_empty() {
-                        return Err(Fault::new("`*` needs a FROM clause", at));
+                        return Err(Fault::new("`*` needs a FROM clause", options.wildcard_token.0.span));
                     }
-                    items.extend(star(self.block.scope.columns(), at));
+                    items.extend(self.expand_star(self.block.scope.columns(), options)?);
                 }
                 SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(name), options) => {
-                    items.extend(star(self.columns_of(&Path::of(name)?)?, plain_star(options)?));
+                    items.extend(self.expand_star(self.columns_of(&Path::of(name)?)?, options)?);
                 }
                 SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::Expr(expr), _) => {
                     return Err(Fault::unsupported("`.*` on an expression", expr_place(expr)));
@@ -44,6 +44,9 @@ impl<'a> Binder<'a> {
                     return Err(Fault::unsupported("more than one alias for an expression", expr_place(expr)));
                 }
             }
+        }
+        if items.is_empty() {
+            return Err(Fault::new("this select list has no columns", Span::empty()));
         }
         self.block.visible_items = items.len();
         self.block.items = items;
@@ -86,36 +89,4 @@ impl<'a> Binder<'a> {
 
 fn written_item(expr: &ast::Expr, (name, naming): (Arc<str>, Naming)) -> Item<'_> {
     Item { name, naming, value: ItemValue::Written(expr), at: expr_place(expr), key: None }
-}
-
-/// An item for each of these columns.
-pub(super) fn star<'a>(columns: &[OutputColumn], at: Span) -> impl Iterator<Item = Item<'a>> {
-    columns.iter().map(move |named| Item {
-        name: named.name.clone(),
-        naming: Naming::Column,
-        value: ItemValue::Column(named.column),
-        at,
-        key: None,
-    })
-}
-
-/// The place of a star, which must have no options.
-fn plain_star(options: &WildcardAdditionalOptions) -> Outcome<Span> {
-    let WildcardAdditionalOptions {
-        wildcard_token,
-        opt_ilike,
-        opt_exclude,
-        opt_except,
-        opt_replace,
-        opt_rename,
-        opt_alias,
-    } = options;
-    let unsupported = [
-        (opt_ilike.is_some(), "`* ILIKE`"),
-        (opt_exclude.is_some() || opt_except.is_some(), "`* EXCLUDE`"),
-        (opt_replace.is_some(), "`* REPLACE`"),
-        (opt_rename.is_some(), "`* RENAME`"),
-        (opt_alias.is_some(), "an alias for `*`"),
-    ];
-    refuse(&unsupported, wildcard_token.0.span).map(|()| wildcard_token.0.span)
 }

@@ -86,8 +86,7 @@ impl<'a> Binder<'a> {
             let (plain, rest) = split_on_subqueries(&condition, &block.subqueries);
             filter_with(pair(kind, plain, left.relation, right.relation)?, &rest, block.subqueries)
         } else {
-            let [left, right] = apply_to_sides([left.relation, right.relation], block.subqueries)?;
-            pair(kind, condition, left, right)?
+            pair_with(kind, condition, [left.relation, right.relation], block.subqueries)?
         };
         Ok(Source { relation, scope: block.scope, order: Vec::new() })
     }
@@ -131,19 +130,32 @@ fn pair(kind: JoinKind, condition: Expr, left: Relation, right: Relation) -> Out
     }
 }
 
-/// Evaluates each subquery of a join's condition on the side whose columns it reads.
-fn apply_to_sides([mut left, mut right]: [Relation; 2], subqueries: Vec<Subquery>) -> Outcome<[Relation; 2]> {
+/// A join other than an inner one. Each subquery of its condition is evaluated on the side whose columns it reads.
+///
+/// If one reads both, the condition filters the side that is not preserved, once for each row of the other.
+fn pair_with(
+    kind: JoinKind,
+    condition: Expr,
+    [mut left, mut right]: [Relation; 2],
+    subqueries: Vec<Subquery>,
+) -> Outcome<Relation> {
+    let mut of_pairs: Vec<Subquery> = Vec::new();
     for subquery in subqueries {
         let read = subquery.columns_read();
         match (read.intersects(left.columns()), read.intersects(right.columns())) {
+            _ if of_pairs.iter().any(|earlier| read.contains(earlier.column)) => of_pairs.push(subquery),
+            (true, true) => of_pairs.push(subquery),
             (true, false) => left = subquery.apply_to(left),
             (false, _) => right = subquery.apply_to(right),
-            (true, true) => {
-                return Err(Fault::unsupported("a subquery on both sides of an outer, semi or anti join", subquery.at));
-            }
         }
     }
-    Ok([left, right])
+    let Some(Subquery { at, .. }) = of_pairs.first() else { return pair(kind, condition, left, right) };
+    match kind {
+        JoinKind::Full => Err(Fault::unsupported("a subquery on both sides of a FULL join", *at)),
+        JoinKind::Right if right.outer_columns().intersects(left.columns()) => pair(kind, condition, left, right),
+        JoinKind::Right => pair(JoinKind::Left, Expr::boolean(true), right, filter_with(left, &condition, of_pairs)),
+        _ => pair(kind, Expr::boolean(true), left, filter_with(right, &condition, of_pairs)),
+    }
 }
 
 fn join_kind(operator: &JoinOperator) -> Outcome<(JoinKind, &JoinConstraint)> {

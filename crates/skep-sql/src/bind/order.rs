@@ -6,9 +6,9 @@ use sqlparser::tokenizer::Span;
 
 use super::block::{Block, Clause, Naming, Placed};
 use super::expr::unparenthesized;
-use super::item::star;
 use super::projection::{OrderKey, Projection};
 use super::scope::{NamedTable, Scope};
+use super::star::star;
 use super::subquery::apply_all;
 use super::{Binder, Rows};
 use crate::error::{Fault, Outcome, refuse};
@@ -44,10 +44,16 @@ impl<'a> Binder<'a> {
                 .iter()
                 .map(|term| {
                     let (expr, direction) = self.directed(term)?;
-                    Ok(Term { target: self.order_target(expr)?, direction })
+                    Ok(Term { target: self.order_target(expr, "ORDER BY")?, direction })
                 })
                 .collect(),
         }
+    }
+
+    /// The keys of DISTINCT ON, which are resolved as those of ORDER BY are.
+    pub(super) fn distinct_terms(&mut self, keys: &'a [ast::Expr]) -> Outcome<Vec<Term>> {
+        let direction = Direction { descending: false, nulls_first: false };
+        keys.iter().map(|key| Ok(Term { target: self.order_target(key, "DISTINCT ON")?, direction })).collect()
     }
 
     /// Orders rows that are not those of a bare SELECT. The terms see only the rows' own columns.
@@ -73,14 +79,14 @@ impl<'a> Binder<'a> {
     }
 
     /// A whole term is first of all a position or a name in the select list; a part of one is first of all a column.
-    fn order_target(&mut self, expr: &'a ast::Expr) -> Outcome<Target> {
+    fn order_target(&mut self, expr: &'a ast::Expr, clause: &str) -> Outcome<Target> {
         let at = expr_place(expr);
-        let item = match (self.ordinal(expr, "ORDER BY")?, unparenthesized(expr)) {
+        let item = match (self.ordinal(expr, clause)?, unparenthesized(expr)) {
             (Some(item), _) => Some(item),
             (None, ast::Expr::Identifier(name)) => {
                 self.block.aliased(&name.value).or_else(|| self.selected(&name.value))
             }
-            (None, ast::Expr::Value(_)) => return Err(Fault::new("ORDER BY a constant has no effect", at)),
+            (None, ast::Expr::Value(_)) => return Err(Fault::new(format!("{clause} a constant has no effect"), at)),
             (None, other) => self.block.spelled(other),
         };
         match item {

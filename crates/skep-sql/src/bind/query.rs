@@ -1,7 +1,7 @@
 //! A whole query: WITH, a body, ORDER BY and LIMIT.
 
 use recursive::recursive;
-use skep_plan::{Expr, OutputColumn, Relation, Sort, Values};
+use skep_plan::{DataType, Expr, OutputColumn, Relation, Sort, Value, Values};
 use sqlparser::ast::{self, LimitClause, SetExpr};
 use sqlparser::tokenizer::Span;
 
@@ -53,7 +53,7 @@ impl<'a> Binder<'a> {
                 (_, None) => binder.body(body)?,
             };
             // A bare LIMIT takes the order that the rows have, since no operator reads order from its input.
-            let sort = limit(limit_clause.as_ref(), fetch.as_ref())?.with_keys(rows.order.iter().copied());
+            let sort = binder.limit(limit_clause.as_ref(), fetch.as_ref())?.with_keys(rows.order.iter().copied());
             if sort.limits() || order_by.is_some() && nesting == Nesting::Inner {
                 rows.relation = Relation::new(sort, [rows.relation]);
             }
@@ -97,39 +97,41 @@ impl<'a> Binder<'a> {
         let columns = output.iter().map(|named| named.column).collect();
         Ok(Rows { relation: Relation::new(Values { columns, rows }, []), output, order: Vec::new() })
     }
-}
 
-/// The range of rows that LIMIT, OFFSET and FETCH keep.
-fn limit(clause: Option<&LimitClause>, fetch: Option<&ast::Fetch>) -> Outcome<Sort> {
-    let mut sort = Sort::default();
-    match clause {
-        None => {}
-        Some(LimitClause::LimitOffset { limit, offset, limit_by }) => {
-            refuse(&[(!limit_by.is_empty(), "LIMIT BY")], Span::empty())?;
-            sort.fetch = limit.as_ref().map_or(Ok(None), row_count)?;
-            sort.offset = offset.as_ref().map_or(Ok(None), |offset| row_count(&offset.value))?.unwrap_or(0);
+    /// The range of rows that LIMIT, OFFSET and FETCH keep.
+    fn limit(&mut self, clause: Option<&'a LimitClause>, fetch: Option<&'a ast::Fetch>) -> Outcome<Sort> {
+        let mut sort = Sort::default();
+        match clause {
+            None => {}
+            Some(LimitClause::LimitOffset { limit, offset, limit_by }) => {
+                refuse(&[(!limit_by.is_empty(), "LIMIT BY")], Span::empty())?;
+                sort.fetch = limit.as_ref().map_or(Ok(None), |limit| self.row_count(limit))?;
+                sort.offset = offset.as_ref().map_or(Ok(None), |offset| self.row_count(&offset.value))?.unwrap_or(0);
+            }
+            Some(LimitClause::OffsetCommaLimit { offset, limit: _ }) => {
+                return Err(Fault::unsupported("LIMIT with a comma", expr_place(offset)));
+            }
         }
-        Some(LimitClause::OffsetCommaLimit { offset, limit: _ }) => {
-            return Err(Fault::unsupported("LIMIT with a comma", expr_place(offset)));
+        if let Some(ast::Fetch { with_ties, percent, quantity }) = fetch {
+            let unsupported =
+                [(*with_ties, "WITH TIES"), (*percent, "PERCENT"), (sort.fetch.is_some(), "FETCH after LIMIT")];
+            refuse(&unsupported, quantity.as_ref().map_or(Span::empty(), expr_place))?;
+            sort.fetch = quantity.as_ref().map_or(Ok(Some(1)), |quantity| self.row_count(quantity))?;
         }
+        Ok(sort)
     }
-    if let Some(ast::Fetch { with_ties, percent, quantity }) = fetch {
-        let unsupported =
-            [(*with_ties, "WITH TIES"), (*percent, "PERCENT"), (sort.fetch.is_some(), "FETCH after LIMIT")];
-        refuse(&unsupported, quantity.as_ref().map_or(Span::empty(), expr_place))?;
-        sort.fetch = quantity.as_ref().map_or(Ok(Some(1)), row_count)?;
-    }
-    Ok(sort)
-}
 
-/// A number of rows; `None` for NULL, which sets no limit.
-fn row_count(expr: &ast::Expr) -> Outcome<Option<u64>> {
-    if matches!(super::expr::unparenthesized(expr), ast::Expr::Value(literal) if literal.value == ast::Value::Null) {
-        return Ok(None);
-    }
-    match super::literal::integer(expr).map(u64::try_from) {
-        Some(Ok(count)) => Ok(Some(count)),
-        Some(Err(_)) => Err(Fault::new("LIMIT and OFFSET cannot be negative", expr_place(expr))),
-        None => Err(Fault::unsupported("a LIMIT or OFFSET that is not a BIGINT literal", expr_place(expr))),
+    /// A number of rows; `None` for NULL, which sets no limit.
+    fn row_count(&mut self, written: &'a ast::Expr) -> Outcome<Option<u64>> {
+        let block = Block::new(Scope::default(), Default::default(), Clause::Limit);
+        let (count, _) = self.within(block, |binder| binder.expr(written))?;
+        match count.converted(&DataType::BigInt).evaluate(self.dialect, &|_| None) {
+            Ok(Value::Null) => Ok(None),
+            Ok(Value::Integer(count)) => match u64::try_from(count) {
+                Ok(count) => Ok(Some(count)),
+                Err(_) => Err(Fault::new("LIMIT and OFFSET cannot be negative", expr_place(written))),
+            },
+            _ => Err(Fault::unsupported("a LIMIT or OFFSET that is not a constant BIGINT", expr_place(written))),
+        }
     }
 }

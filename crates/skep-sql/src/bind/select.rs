@@ -2,8 +2,8 @@
 
 use std::mem;
 
-use skep_plan::{Aggregate, Definition, Expr, OutputColumn, Relation, SortKey};
-use sqlparser::ast::{self, Distinct, SelectFlavor};
+use skep_plan::{ColumnSet, Expr, OutputColumn, Relation, SortKey};
+use sqlparser::ast::{self, Distinct, GroupByExpr, SelectFlavor};
 use sqlparser::tokenizer::Span;
 
 use super::block::{Block, Clause, Placed};
@@ -20,10 +20,11 @@ struct Condition {
     subqueries: Vec<Subquery>,
 }
 
-/// The select list with its ORDER BY.
+/// The select list with its ORDER BY and DISTINCT ON.
 struct SelectList {
     values: Vec<Placed>,
     order: Vec<Term>,
+    distinct_on: Vec<Term>,
     subqueries: Vec<Subquery>,
 }
 
@@ -48,7 +49,15 @@ impl<'a> Binder<'a> {
         self.block.windows.named = &select.named_window;
         relation = self.filter_clause(Clause::Where, select.selection.as_ref())?.on(relation);
         self.group_by(&select.group_by)?;
-        let mut list = self.select_list(order_by)?;
+        let mut list = self.select_list(select.distinct.as_ref(), order_by)?;
+        if matches!(select.group_by, GroupByExpr::All(_)) {
+            let is_correlated = |subquery: &Subquery| subquery.relation.outer_columns().intersects(&self.block.input);
+            refuse(
+                &[(list.subqueries.iter().any(is_correlated), "GROUP BY ALL on a correlated subquery")],
+                Span::empty(),
+            )?;
+            self.group_by_all(&list.values)?;
+        }
         let mut having = self.filter_clause(Clause::Having, select.having.as_ref())?;
         let mut qualify = self.filter_clause(Clause::Qualify, select.qualify.as_ref())?;
 
@@ -63,7 +72,7 @@ impl<'a> Binder<'a> {
         }
         if select.distinct == Some(Distinct::Distinct) {
             let rows = self.project(relation, list, &[]);
-            return self.distinct(rows);
+            return Ok(self.distinct(rows));
         }
         Ok(self.project(relation, list, &order))
     }
@@ -77,18 +86,24 @@ impl<'a> Binder<'a> {
         Ok(Condition { predicate, subqueries: mem::take(&mut self.block.subqueries) })
     }
 
-    fn select_list(&mut self, order_by: Option<&'a ast::OrderBy>) -> Outcome<SelectList> {
+    fn select_list(
+        &mut self,
+        distinct: Option<&'a Distinct>,
+        order_by: Option<&'a ast::OrderBy>,
+    ) -> Outcome<SelectList> {
         self.block.clause = Clause::Select;
         let values = (0..self.block.items.len())
             .map(|item| Ok(Placed { expr: self.item(item)?, at: self.block.items[item].at }))
             .collect::<Outcome<_>>()?;
         let order = order_by.map_or(Ok(Vec::new()), |order_by| self.order_terms(order_by))?;
-        Ok(SelectList { values, order, subqueries: mem::take(&mut self.block.subqueries) })
+        let distinct_on = if let Some(Distinct::On(keys)) = distinct { self.distinct_terms(keys)? } else { Vec::new() };
+        Ok(SelectList { values, order, distinct_on, subqueries: mem::take(&mut self.block.subqueries) })
     }
 
     /// Restates all that is above the grouping over its keys.
     fn regroup_clauses(&mut self, list: &mut SelectList, conditions: [&mut Condition; 2]) -> Outcome<()> {
-        for Placed { expr, at } in list.values.iter_mut().chain(list.order.iter_mut().filter_map(Term::computed_mut)) {
+        let terms = list.order.iter_mut().chain(&mut list.distinct_on).filter_map(Term::computed_mut);
+        for Placed { expr, at } in list.values.iter_mut().chain(terms) {
             self.regroup(expr, *at)?;
         }
         self.regroup_subqueries(&mut list.subqueries)?;
@@ -99,9 +114,11 @@ impl<'a> Binder<'a> {
         self.regroup_windows()
     }
 
-    /// Computes the select list, and keeps the keys of its order, or else those of the input's.
+    /// Computes the select list, and keeps the keys of its order, or else those of the input's. Applies DISTINCT ON.
     fn project(&mut self, input: Relation, list: SelectList, input_order: &[SortKey]) -> Rows {
-        let SelectList { values, order, subqueries } = list;
+        let SelectList { values, order, distinct_on, subqueries } = list;
+        let partition: Vec<_> =
+            distinct_on.into_iter().map(|term| term.key(|item| values[item].expr.clone())).collect();
         let keys = match order[..] {
             [] => OrderKey::all(input_order, self.ids),
             _ => order.into_iter().map(|term| term.key(|item| values[item].expr.clone())).collect(),
@@ -113,16 +130,9 @@ impl<'a> Binder<'a> {
             output.push(OutputColumn { name: item.name.clone(), column });
         }
         let order = projection.share_order(keys, self.ids);
-        Rows { relation: projection.finish(), output, order }
-    }
-
-    fn distinct(&self, rows: Rows) -> Outcome<Rows> {
-        if rows.relation.columns().len() > rows.output.len() {
-            return Err(Fault::unsupported("ORDER BY on what SELECT DISTINCT does not select", Span::empty()));
-        }
-        let key = |named: &OutputColumn| Definition { column: named.column, expr: self.ids.expr(named.column) };
-        let aggregate = Aggregate { keys: rows.output.iter().map(key).collect(), ..Aggregate::default() };
-        Ok(Rows { relation: Relation::new(aggregate, [rows.relation]), ..rows })
+        let partition: ColumnSet = projection.share_order(partition, self.ids).iter().map(|key| key.column).collect();
+        let rows = Rows { relation: projection.finish(), output, order };
+        if partition.is_empty() { rows } else { self.first_of_each(partition, rows) }
     }
 }
 
@@ -136,7 +146,7 @@ fn refuse_other_clauses(select: &ast::Select) -> Outcome<()> {
     let ast::Select {
         select_token: _,
         optimizer_hints,
-        distinct,
+        distinct: _,
         select_modifiers,
         top,
         top_before_distinct: _,
@@ -161,7 +171,6 @@ fn refuse_other_clauses(select: &ast::Select) -> Outcome<()> {
     } = select;
     let unsupported = [
         (!optimizer_hints.is_empty(), "an optimizer hint"),
-        (matches!(distinct, Some(Distinct::On(_))), "DISTINCT ON"),
         (select_modifiers.is_some(), "a SELECT modifier"),
         (top.is_some(), "TOP"),
         (exclude.is_some(), "EXCLUDE"),

@@ -23,8 +23,8 @@ pub(super) struct Subquery {
 
 impl<'a> Binder<'a> {
     pub(super) fn scalar_subquery(&mut self, query: &'a ast::Query) -> Outcome<Expr> {
-        let (relation, column) = self.one_column(query)?;
-        self.defer(query, relation, column, None)
+        let (relation, columns) = self.of_width(query, 1)?;
+        self.defer(query, relation, columns[0], None)
     }
 
     pub(super) fn exists(&mut self, query: &'a ast::Query) -> Outcome<Expr> {
@@ -35,22 +35,26 @@ impl<'a> Binder<'a> {
 
     /// `left <comparison> ANY (query)`.
     pub(super) fn any(&mut self, left: &'a ast::Expr, comparison: Comparison, query: &'a ast::Query) -> Outcome<Expr> {
-        let left = self.repeatable(left, "IN, ANY or ALL")?;
-        let (relation, column) = self.one_column(query)?;
-        let test = self.dialect.compare(comparison, left, self.ids.expr(column))?;
+        let left = self.row(left, "IN, ANY or ALL")?;
+        refuse(
+            &[(left.len() > 1 && comparison != Comparison::Eq, "ANY or ALL on rows, other than IN")],
+            Span::empty(),
+        )?;
+        let (relation, columns) = self.of_width(query, left.len())?;
+        let tests = left.into_iter().zip(columns).map(|(a, b)| self.dialect.compare(comparison, a, self.ids.expr(b)));
+        let test = Expr::and(tests.collect::<Result<Vec<_>, _>>()?);
         let mark = self.ids.column("found", DataType::Boolean);
         self.defer(query, relation, mark, Some(test))
     }
 
-    fn one_column(&mut self, query: &'a ast::Query) -> Outcome<(Relation, ColumnId)> {
+    fn of_width(&mut self, query: &'a ast::Query, width: usize) -> Outcome<(Relation, Vec<ColumnId>)> {
         let Rows { relation, output, order: _ } = self.query(query, Nesting::Inner)?;
-        match &output[..] {
-            [only] => Ok((relation, only.column)),
-            _ => {
-                let message = format!("this subquery must return one column, not {}", output.len());
-                Err(Fault::new(message, body_place(&query.body)))
-            }
+        if output.len() != width {
+            let wanted = if width == 1 { "one column".to_owned() } else { format!("{width} columns") };
+            let message = format!("this subquery must return {wanted}, not {}", output.len());
+            return Err(Fault::new(message, body_place(&query.body)));
         }
+        Ok((relation, output.iter().map(|named| named.column).collect()))
     }
 
     fn defer(&mut self, query: &ast::Query, relation: Relation, column: ColumnId, test: Option<Expr>) -> Outcome<Expr> {

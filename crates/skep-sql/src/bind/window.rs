@@ -159,6 +159,13 @@ impl<'a> Binder<'a> {
     }
 }
 
+impl Windows<'_> {
+    /// The columns that hold the calls' results.
+    pub fn columns(&self) -> ColumnSet {
+        self.calls.iter().map(|pending| pending.call.column).collect()
+    }
+}
+
 impl PendingWindow {
     fn computes_the_same(&self, other: &PendingWindow) -> bool {
         (&self.partition, &self.order) == (&other.partition, &other.order)

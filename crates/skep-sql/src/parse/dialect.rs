@@ -46,7 +46,9 @@ impl Dialect for DuckDb {
 
     fn get_next_precedence(&self, parser: &Parser) -> Option<Result<u8, ParserError>> {
         match parser.peek_token_ref().token {
-            Token::StringConcat => Some(Ok(self.prec_value(Precedence::PgOther))),
+            Token::StringConcat | Token::Pipe | Token::Tilde | Token::ExclamationMarkTilde => {
+                Some(Ok(self.prec_value(Precedence::PgOther)))
+            }
             Token::Caret => Some(Ok(POWER)),
             _ => None,
         }
@@ -56,6 +58,7 @@ impl Dialect for DuckDb {
         let op = match parser.peek_token_ref().token {
             Token::Minus => UnaryOperator::Minus,
             Token::Plus => UnaryOperator::Plus,
+            Token::Tilde => UnaryOperator::BitwiseNot,
             // The parser takes `E'..'` from PostgreSQL alone, and the binder can only name what is parsed.
             Token::EscapedStringLiteral(_) => return Some(parser.parse_value().map(Expr::Value)),
             Token::LParen if opens_compound_query(parser, parser.index()) => return Some(subquery(parser)),
@@ -65,7 +68,8 @@ impl Dialect for DuckDb {
             _ => return None,
         };
         parser.advance_token();
-        Some(parser.parse_subexpr(POWER).map(|operand| Expr::UnaryOp { op, expr: Box::new(operand) }))
+        let precedence = if op == UnaryOperator::BitwiseNot { self.prec_value(Precedence::PgOther) } else { POWER };
+        Some(parser.parse_subexpr(precedence).map(|operand| Expr::UnaryOp { op, expr: Box::new(operand) }))
     }
 
     // In `a JOIN b JOIN c ON p ON q`, `b` and `c` are joined first.

@@ -88,7 +88,7 @@ pub(crate) fn tokens(text: &str, dialect: &dyn Dialect) -> Outcome<Vec<TokenWith
             Span::new(error.location, error.location),
         )
     })?;
-    let mut tokens = Vec::with_capacity(all.len());
+    let mut tokens: Vec<TokenWithSpan> = Vec::with_capacity(all.len());
     for token in all {
         match &token.token {
             Token::Whitespace(_) => {}
@@ -100,6 +100,13 @@ pub(crate) fn tokens(text: &str, dialect: &dyn Dialect) -> Outcome<Vec<TokenWith
                 tokens.push(token);
                 respell_join_by(&mut tokens);
                 move_null_treatment_out(&mut tokens);
+            }
+            // `**` is another spelling of `^`.
+            Token::Mul
+                if tokens.last().is_some_and(|last| last.token == Token::Mul && last.span.end == token.span.start) =>
+            {
+                tokens.pop();
+                tokens.push(TokenWithSpan::new(Token::Caret, token.span));
             }
             _ => tokens.push(token),
         }

@@ -59,6 +59,9 @@ fn names(#[case] marked: &str, #[case] message: &str) {
     "SELECT 1 FROM item FULL JOIN («SELECT» id) ON TRUE",
     "the right side of a RIGHT or FULL join cannot read the left side"
 )]
+#[case("SELECT (1, 2) IN («SELECT» 1)", "this subquery must return 2 columns, not 1")]
+#[case("SELECT (1, 2) = («1», 2, 3)", "this row has 3 values, but is compared with 2")]
+#[case("SELECT * EXCLUDE («lable») FROM item", "unknown column `lable`; did you mean `label`?")]
 #[case("SELECT 1 LIMIT -«1»", "LIMIT and OFFSET cannot be negative")]
 fn invalid(#[case] marked: &str, #[case] message: &str) {
     check(marked, message, try_plan);
@@ -66,11 +69,7 @@ fn invalid(#[case] marked: &str, #[case] message: &str) {
 
 #[rstest]
 #[case("«DELETE» FROM item", "a statement other than a query")]
-#[case("«SELECT» DISTINCT ON (shop) id FROM item", "DISTINCT ON")]
 #[case("«SELECT» id FROM item FOR UPDATE", "FOR UPDATE or FOR SHARE")]
-#[case("«SELECT» id FROM item GROUP BY ALL", "GROUP BY ALL")]
-#[case("«SELECT» DISTINCT id FROM item ORDER BY shop", "ORDER BY on what SELECT DISTINCT does not select")]
-#[case("SELECT «*» EXCLUDE (id) FROM item", "`* EXCLUDE`")]
 #[case("SELECT 1 FROM «item» TABLESAMPLE (10 PERCENT)", "TABLESAMPLE")]
 #[case("SELECT 1 FROM item «USING SAMPLE» 10", "USING SAMPLE")]
 #[case("SELECT 1 FROM item «positional join» shop", "POSITIONAL JOIN")]
@@ -82,7 +81,10 @@ fn invalid(#[case] marked: &str, #[case] message: &str) {
 #[case(r"SELECT «E'a\tb'»", r"the literal E'a\tb'")]
 #[case("SELECT «?»", "a parameter")]
 #[case("WITH RECURSIVE c AS (SELECT 1 UNION SELECT * FROM «c») FROM c", "a recursive CTE")]
-#[case("SELECT (SELECT «sum»(id)) FROM item", "an aggregate of an outer query's columns")]
+#[case("SELECT 1 FROM item WHERE (SELECT «sum»(id)) > 1", "this aggregate of an outer query's columns")]
+#[case("SELECT («id», shop) < ANY (SELECT 1, 2) FROM item", "ANY or ALL on rows, other than IN")]
+#[case("SELECT «id» + random() FROM item GROUP BY ALL", "GROUP BY ALL on a volatile expression")]
+#[case("SELECT 1 LIMIT («SELECT» 1)", "a LIMIT or OFFSET that is not a constant BIGINT")]
 #[case("SELECT «random»() BETWEEN 0 AND 1", "a volatile operand of BETWEEN")]
 #[case("SELECT «random»() IN (SELECT 1)", "a volatile operand of IN, ANY or ALL")]
 #[case("SELECT random() AS r, «r» + 1", "using the alias of a volatile expression")]

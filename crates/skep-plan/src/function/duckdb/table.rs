@@ -7,6 +7,7 @@ use crate::function::row::{Row, row};
 use crate::{DatePart, Nulls, Role, Syntax, Volatility};
 
 const NUMBERS: &[Kind] = &[TinyInt, SmallInt, Int, BigInt, HugeInt, Real, Double];
+const INTEGERS: &[Kind] = &[TinyInt, SmallInt, Int, BigInt, HugeInt];
 const FLOATS: &[Kind] = &[Real, Double];
 const MOMENTS: &[Kind] = &[Date, Timestamp];
 const TIMES: &[Kind] = &[Date, Timestamp, Interval];
@@ -60,6 +61,14 @@ pub(super) fn rows() -> Vec<Row> {
             .takes_each(NUMBERS, &[Any, Any], Any).takes_with(&[Decimal, Decimal], signature::decimal_remainder)
             .fails(failure::quotient).kernel(arithmetic::remainder),
 
+        // Bits.
+        row(&["&"], 1).syntax(Syntax::Infix).takes_each(INTEGERS, &[Any, Any], Any),
+        row(&["|"], 1).syntax(Syntax::Infix).takes_each(INTEGERS, &[Any, Any], Any),
+        row(&["<<"], 1).syntax(Syntax::Infix).takes_each(INTEGERS, &[Any, Any], Any).fails(failure::partial),
+        row(&[">>"], 1).syntax(Syntax::Infix).takes_each(INTEGERS, &[Any, Any], Any),
+        row(&["~"], 1).syntax(Syntax::Prefix).takes_each(INTEGERS, &[Any], Any),
+        row(&["xor"], 1).takes_each(INTEGERS, &[Any, Any], Any),
+
         // Mathematics.
         row(&["abs"], 1).takes_each(NUMBERS, &[Any], Any).takes_with(&[Decimal], signature::same_type)
             .fails(failure::negation).kernel(math::abs),
@@ -79,6 +88,8 @@ pub(super) fn rows() -> Vec<Row> {
         row(&["atan2"], 20).takes(&[Double, Double], Double),
         row(&["pi"], 0).takes(&[], Double).kernel(math::pi),
         row(&["isnan"], 1).takes_each(FLOATS, &[Any], Boolean).kernel(math::is_nan),
+        row(&["isinf"], 1).takes_each(FLOATS, &[Any], Boolean).takes_each(MOMENTS, &[Any], Boolean),
+        row(&["isfinite"], 1).takes_each(FLOATS, &[Any], Boolean).takes_each(MOMENTS, &[Any], Boolean),
         real(&["sqrt"]).kernel(math::sqrt),
         real(&["cbrt"]), real(&["exp"]), real(&["ln"]), real(&["log10"]), real(&["log2"]),
         real(&["sin"]), real(&["cos"]), real(&["tan"]), real(&["asin"]), real(&["acos"]), real(&["atan"]),
@@ -129,6 +140,9 @@ pub(super) fn rows() -> Vec<Row> {
         row(&["lpad"], 12).takes(&[Text, Int, Text], Text).fails(failure::partial),
         row(&["rpad"], 12).takes(&[Text, Int, Text], Text).fails(failure::partial),
         row(&["translate"], 20).takes(&[Text, Text, Text], Text),
+        row(&["levenshtein", "editdist3"], 100).takes(&[Text, Text], BigInt),
+        row(&["strip_accents"], 20).takes(&[Text], Text),
+        row(&["unicode", "ord"], 2).takes(&[Text], Int),
         row(&["md5"], 60).takes(&[Text], Text),
         row(&["printf"], 40).takes(&[Text], Text).takes(&[Text, Any], Text).variadic().fails(failure::partial),
         row(&["format"], 40).takes(&[Text], Text).takes(&[Text, Any], Text).variadic().fails(failure::partial),
@@ -162,6 +176,8 @@ pub(super) fn rows() -> Vec<Row> {
         row(&["dayname"], 6).takes_each(MOMENTS, &[Any], Text).nulls(Nulls::Strict),
         row(&["strftime"], 40).takes_each(MOMENTS, &[Any, Text], Text).takes_each(MOMENTS, &[Text, Any], Text)
             .fails(failure::partial),
+        row(&["date_sub", "datesub"], 8).takes_each(MOMENTS, &[Text, Any, Any], BigInt)
+            .nulls(Nulls::Strict).fails(failure::unit),
         row(&["to_years"], 1).takes_each(&[Int, BigInt], &[Any], Interval).fails(failure::overflow)
             .kernel(|args, _| temporal::count_of("year", args)),
         row(&["to_months"], 1).takes_each(&[Int, BigInt], &[Any], Interval).fails(failure::overflow)

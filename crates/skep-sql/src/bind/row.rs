@@ -1,0 +1,74 @@
+//! Comparisons of row values, field by field.
+//!
+//! DuckDB compares two written rows as structs: NULL equals NULL and is greater than any value, so the result is never
+//! NULL. Only against a subquery does it follow the standard, where a NULL field leaves the result unknown.
+
+use skep_plan::{Comparison, Expr};
+use sqlparser::ast;
+
+use super::Binder;
+use super::expr::unparenthesized;
+use crate::error::{Fault, Outcome};
+use crate::parse::expr_place;
+
+/// The fields of a row value; `None` for any other expression.
+pub(super) fn fields(expr: &ast::Expr) -> Option<&[ast::Expr]> {
+    if let ast::Expr::Tuple(fields) = unparenthesized(expr) { Some(fields) } else { None }
+}
+
+/// Whether all of these are row values.
+pub(super) fn are_rows<'e>(exprs: impl IntoIterator<Item = &'e ast::Expr>) -> bool {
+    exprs.into_iter().all(|expr| fields(expr).is_some())
+}
+
+impl<'a> Binder<'a> {
+    /// Whether the row `left` compares in this way with any of the rows `others`.
+    pub(super) fn compare_rows(
+        &mut self,
+        comparison: Comparison,
+        left: &'a ast::Expr,
+        others: impl IntoIterator<Item = &'a ast::Expr>,
+    ) -> Outcome<Expr> {
+        let left = self.row(left, "a comparison of rows")?;
+        let compare = |other| {
+            let right = self.row(other, "a comparison of rows")?;
+            if right.len() != left.len() {
+                let message = format!("this row has {} values, but is compared with {}", right.len(), left.len());
+                return Err(Fault::new(message, expr_place(other)));
+            }
+            self.compare_fields(comparison, &left, &right)
+        };
+        others.into_iter().map(compare).collect::<Outcome<Vec<_>>>().map(Expr::or)
+    }
+
+    /// The fields of an operand of `construct`. Any expression but a row value is a row of one field.
+    pub(super) fn row(&mut self, operand: &'a ast::Expr, construct: &str) -> Outcome<Vec<Expr>> {
+        let written = fields(operand).unwrap_or(std::slice::from_ref(operand));
+        written.iter().map(|field| self.repeatable(field, construct)).collect()
+    }
+
+    fn compare_fields(&self, comparison: Comparison, left: &[Expr], right: &[Expr]) -> Outcome<Expr> {
+        match comparison {
+            Comparison::Eq | Comparison::NotDistinct => {
+                left.iter().zip(right).map(|(a, b)| self.same(a, b)).collect::<Outcome<Vec<_>>>().map(Expr::and)
+            }
+            Comparison::Lt => left.iter().zip(right).rev().try_fold(Expr::boolean(false), |rest, (a, b)| {
+                Ok(Expr::or([self.precedes(a, b)?, Expr::and([self.same(a, b)?, rest])]))
+            }),
+            Comparison::Gt => self.compare_fields(Comparison::Lt, right, left),
+            Comparison::Ne | Comparison::Distinct | Comparison::Le | Comparison::Ge => {
+                Ok(!self.compare_fields(comparison.negated(), left, right)?)
+            }
+        }
+    }
+
+    fn same(&self, a: &Expr, b: &Expr) -> Outcome<Expr> {
+        Ok(self.dialect.compare(Comparison::NotDistinct, a.clone(), b.clone())?)
+    }
+
+    /// Whether `a` sorts before `b`, with NULL last.
+    fn precedes(&self, a: &Expr, b: &Expr) -> Outcome<Expr> {
+        let less = self.dialect.compare(Comparison::Lt, a.clone(), b.clone())?;
+        Ok(Expr::and([a.clone().is_not_null(), Expr::or([b.clone().is_null(), less])]))
+    }
+}
