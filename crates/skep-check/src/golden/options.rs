@@ -25,6 +25,7 @@ pub(super) struct Options {
     pub expectations: Vec<(Place, Expectation, String)>,
     pub omits_plans: bool,
     pub audits_only: bool,
+    pub is_unnested: bool,
     only: Option<Vec<String>>,
     disabled: Vec<String>,
     costs_rows: bool,
@@ -39,6 +40,7 @@ impl Options {
             let expect = |expectation| rules.clone().map(|rule| (place.clone(), expectation, rule)).collect::<Vec<_>>();
             match (word, rest.trim()) {
                 ("only", _) => self.only = Some(rules.collect()),
+                ("unnested", "") => self.is_unnested = true,
                 (_, "") => return Err(place.error(format!("`{word}` is no option on its own"))),
                 ("disable", _) => self.disabled.extend(rules),
                 ("fires", _) => self.expectations.extend(expect(Expectation::Fires)),
@@ -55,7 +57,7 @@ impl Options {
                 }
                 _ => {
                     let known = "fires, never, wins, loses, only, disable, cost rows, plans omitted, audit only, \
-                        operators all and engine";
+                        unnested, operators all and engine";
                     return Err(place.error(format!("unknown option `{line}`; the options are {known}")));
                 }
             }

@@ -1,6 +1,6 @@
 //! Optimizing a case, running its plans, and checking what it claims of the rules.
 
-use skep::{PhysicalPlan, Plan};
+use skep::{Operator, PhysicalPlan, Plan};
 
 use super::{Case, Expectation, Result, SectionKind};
 use crate::{Answer, Audited, RunError, audit};
@@ -59,6 +59,9 @@ impl Case {
     }
 
     fn check_rules(&self, plan: &Plan, best: &PhysicalPlan) -> Result<()> {
+        if self.options.is_unnested && best.root.descendants().any(|node| matches!(node.operator, Operator::Apply(_))) {
+            return Err(self.place.error(format!("a subquery is left\n{best}")));
+        }
         self.options.expectations.iter().try_for_each(|(place, expectation, rule)| {
             self.check_rule(*expectation, rule, plan, best).map_err(|it| place.error(format!("{it}\n{best}")))
         })

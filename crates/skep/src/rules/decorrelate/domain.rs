@@ -4,7 +4,8 @@
 use std::sync::Arc;
 
 use skep_plan::{
-    Aggregate, Apply, ColumnId, ColumnSet, Comparison, DataType, Definition, Expr, InstanceId, Operator, Project, With,
+    Aggregate, Apply, ColumnId, ColumnSet, Comparison, DataType, Definition, Expr, InstanceId, Join, Operator, Project,
+    With,
 };
 
 use super::push::{Pushed, Pusher};
@@ -25,6 +26,11 @@ pub(super) struct Domain {
 }
 
 impl Domain {
+    /// Whether a CASE keeps some outer rows from the subquery.
+    pub(super) fn is_guarded(&self) -> bool {
+        !self.guard.is_true()
+    }
+
     /// The domain, under new ids.
     pub(super) fn read(&self, g: &mut Graph) -> Pushed {
         let (rows, renaming) = g.new_reader(self.rows, &self.name, &self.read);
@@ -40,18 +46,32 @@ pub(super) fn same_values<'a>(g: &'a Graph, a: &'a [ColumnId], b: &'a [ColumnId]
     a.iter().zip(b).map(|(&a, &b)| Expr::compare(Comparison::NotDistinct, g.column(a), g.column(b)))
 }
 
-/// The outer columns that a subquery reads, unless it has to stay as it is.
+/// The outer columns that a subquery reads, unless it has to stay as it is, or is a join already.
 pub(super) fn can_unnest(g: &Graph, node: &Node) -> Result<ColumnSet, Skip> {
     let apply = node.matched::<Apply>().or_skip("it is no longer a subquery")?;
     let [outer, subquery] = apply.sides().map(|side| g.facts(side));
     let correlated = subquery.outer_columns() & outer.columns();
-    (!correlated.is_empty()).or_skip("the subquery is not correlated")?;
+    let is_shielded = !apply.guard.is_true() && (subquery.can_fail() || !apply.join.exprs().all(Expr::is_movable));
+    (!correlated.is_empty() || is_shielded).or_skip("the subquery is not correlated")?;
     (!subquery.is_volatile() && !apply.guard.is_volatile()).or_skip("the subquery is volatile")?;
     correlated
         .iter()
         .all(|column| g.ids().ty(column).is_modelled())
         .or_skip("an outer column's equality is not known")?;
+    (!is_shielded || !fails_beyond_domain(g, &g.tree(node.input(1)), &correlated))
+        .or_skip("a CASE shields the subquery from an error")?;
     Ok(correlated)
+}
+
+/// Whether a part of a subquery could fail even if the domain were empty. The domain enters an inner subquery, or a
+/// CTE's producer, only where that reads the outer row.
+fn fails_beyond_domain(g: &Graph, subquery: &Tree, correlated: &ColumnSet) -> bool {
+    let fails_regardless =
+        |tree: &Tree| g.facts(tree.class).can_fail() && !g.facts(tree.class).outer_columns().intersects(correlated);
+    subquery.descendants().any(|tree| match (tree.operator(), &tree.inputs[..]) {
+        (Operator::Apply(_), [_, part]) | (Operator::With(_), [part, _]) => part.descendants().any(fails_regardless),
+        _ => false,
+    })
 }
 
 /// `Apply(l, r)` → `With(l, Join(l, r evaluated for each distinct value in l))`.
@@ -59,30 +79,34 @@ pub(super) fn decorrelate(g: &mut Graph, node: &Node) -> Rewritten {
     let correlated = can_unnest(g, node)?;
     let Apply { join, guard } = &*node.matched::<Apply>().or_skip("it is no longer a subquery")?;
     let tree = g.tree(node.input(1));
-    let fails_regardless =
-        |tree: &Tree| g.facts(tree.class).can_fail() && !g.facts(tree.class).outer_columns().intersects(&correlated);
-    (guard.is_true() || !tree.descendants().any(fails_regardless))
-        .or_skip("a CASE shields the subquery from an error")?;
-
-    let spellings = spellings(g, &tree, &correlated);
-    let columns: Vec<_> = correlated.iter().chain(spellings.iter().map(|spelling| spelling.column)).collect();
-    let outer = extended(g, node.input(0), spellings);
+    let added = if correlated.is_empty() { vec![reached(g)] } else { spellings(g, &tree, &correlated) };
+    let columns: Vec<_> = correlated.iter().chain(added.iter().map(|definition| definition.column)).collect();
+    let outer = extended(g, node.input(0), added);
     let read = &columns.iter().copied().collect() | &(guard.columns() & g.columns(outer));
     let domain = Domain { rows: g.new_cte(outer), read, name: "outer_rows".into(), columns, guard: guard.clone() };
     let subquery = Pusher::new(g, &domain).push(&tree)?;
+    Ok(join_back(g, join, &domain, outer, &subquery))
+}
 
+/// Joins each outer row to the subquery's rows for its value, under the columns that `join` has.
+fn join_back(g: &mut Graph, join: &Join, domain: &Domain, outer: Class, subquery: &Pushed) -> Class {
     let (rows, renaming) = g.new_reader(domain.rows, &domain.name, &g.columns(outer).clone());
     let rename = |column| renaming.column(column);
     let values: Vec<_> = domain.columns.iter().copied().map(rename).collect();
-    let reaches = Expr::and(same_values(g, &values, &subquery.values).chain([guard.rename(&rename)]));
+    let reaches = Expr::and(same_values(g, &values, &subquery.values).chain([domain.guard.rename(&rename)]));
     let mut rejoin = join.map_exprs(|expr| expr.rename(&rename));
     rejoin.output = join.output.iter().map(rename).collect();
     rejoin.condition = shielded(reaches, rejoin.condition);
     let joined = g.add(rejoin, [rows, subquery.class]);
-    let shared = g.add(With { cte: domain.rows, name: domain.name }, [outer, joined]);
+    let shared = g.add(With { cte: domain.rows, name: domain.name.clone() }, [outer, joined]);
     let restored: Vec<_> =
         join.output.iter().map(|column| Definition { column, expr: g.column(rename(column)) }).collect();
-    Ok(g.supply(&join.output, restored, shared))
+    g.supply(&join.output, restored, shared)
+}
+
+/// The one value of an uncorrelated subquery's domain, which is there only if some row reaches the subquery.
+fn reached(g: &mut Graph) -> Definition {
+    Definition { column: g.ids_mut().column("reached", DataType::Boolean), expr: Expr::boolean(true) }
 }
 
 /// `first AND second`, where `second` may fail on the pairs that `first` rejects.

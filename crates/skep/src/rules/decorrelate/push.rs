@@ -36,6 +36,11 @@ impl<'a> Pusher<'a> {
         self.g.facts(tree.class).outer_columns().intersects(&self.correlated)
     }
 
+    /// Under a CASE, what may fail goes above the domain too, so that it sees no row unless one reaches the subquery.
+    fn needs_domain(&self, tree: &Tree) -> bool {
+        self.is_correlated(tree) || self.domain.is_guarded() && self.g.facts(tree.class).can_fail()
+    }
+
     /// Reads `values` in place of the outer columns.
     fn binding(&self, values: &[ColumnId]) -> Renaming {
         Renaming {
@@ -50,13 +55,8 @@ impl<'a> Pusher<'a> {
 
     #[recursive]
     pub(super) fn push(&mut self, tree: &Tree) -> Result<Pushed, Skip> {
-        if !self.is_correlated(tree) {
-            let Pushed { class, values } = self.domain.read(self.g);
-            let columns = self.g.columns(class) | self.g.columns(tree.class);
-            return Ok(Pushed {
-                class: self.g.join(JoinKind::Inner, Expr::boolean(true), &columns, [class, tree.class]),
-                values,
-            });
+        if !self.needs_domain(tree) {
+            return Ok(self.for_every_value(tree.class));
         }
         match (tree.operator(), &tree.inputs[..]) {
             (Operator::Values(list), _) => Ok(self.list(list)),
@@ -76,6 +76,13 @@ impl<'a> Pusher<'a> {
             }
             _ => Err(Skip("the subquery has an operator that a domain cannot pass")),
         }
+    }
+
+    /// The same rows for each value of the domain.
+    fn for_every_value(&mut self, rows: Class) -> Pushed {
+        let Pushed { class, values } = self.domain.read(self.g);
+        let columns = self.g.columns(class) | self.g.columns(rows);
+        Pushed { class: self.g.join(JoinKind::Inner, Expr::boolean(true), &columns, [class, rows]), values }
     }
 
     /// An operator with one input, which no longer reads the outer row.
@@ -120,18 +127,7 @@ impl<'a> Pusher<'a> {
     /// A grouping without keys has a row even for a value without input. So such a value gets one padded row, which no
     /// call sees and which survives in no other grouping.
     fn aggregate_even_nothing(&mut self, aggregate: Aggregate, input: Pushed) -> Pushed {
-        let real = self.g.ids_mut().column("is_real", DataType::Boolean);
-        let marked = extended(self.g, input.class, [Definition { column: real, expr: Expr::boolean(true) }]);
-        let all = self.domain.read(self.g);
-        let condition = Expr::and(same_values(self.g, &all.values, &input.values));
-        let padded = self.g.join(
-            JoinKind::Left,
-            condition,
-            &(self.g.columns(all.class) | self.g.columns(marked)),
-            [all.class, marked],
-        );
-
-        let real = self.g.column(real);
+        let (padded, real) = self.padded(input);
         let if_real = |expr: &Expr| match expr.is_movable() {
             true => expr.clone(),
             false => Expr::case([(real.clone(), expr.clone())], Expr::null(expr.ty().clone())),
@@ -143,10 +139,21 @@ impl<'a> Pusher<'a> {
             .for_each(|call| call.filter = Some(Expr::and(call.filter.take().into_iter().chain([real.clone()]))));
         let mut columns = Operator::from(aggregate.clone()).defined_columns();
         let survives = self.survivors(&mut aggregate, real);
-        let Pushed { class, values } = self.group(aggregate, Pushed { class: padded, values: all.values });
+        let Pushed { class, values } = self.group(aggregate, padded);
         columns.extend(values.iter().copied());
         let survivors = self.g.filter(survives, class);
         Pushed { class: self.g.keep(&columns, survivors), values }
+    }
+
+    /// The input with one padded row for each value that it lacks, and the test that a row is not one of those.
+    fn padded(&mut self, input: Pushed) -> (Pushed, Expr) {
+        let real = self.g.ids_mut().column("is_real", DataType::Boolean);
+        let marked = extended(self.g, input.class, [Definition { column: real, expr: Expr::boolean(true) }]);
+        let all = self.domain.read(self.g);
+        let condition = Expr::and(same_values(self.g, &all.values, &input.values));
+        let columns = self.g.columns(all.class) | self.g.columns(marked);
+        let class = self.g.join(JoinKind::Left, condition, &columns, [all.class, marked]);
+        (Pushed { class, values: all.values }, self.g.column(real))
     }
 
     /// The test that a group has a real row or is of the grouping without keys, whose inputs it adds to the aggregate.
@@ -163,12 +170,17 @@ impl<'a> Pusher<'a> {
         Some(Expr::or([Expr::compare(Comparison::Gt, self.g.column(count), Expr::bigint(0)), Expr::and(is_omitted)]))
     }
 
-    /// A side needs the domain if it is correlated, or if its unmatched rows are returned, once for each value.
-    fn join(&mut self, join: &Join, sides: [&Tree; 2]) -> Result<Pushed, Skip> {
+    /// A side needs the domain for its own sake, or if its unmatched rows are returned, once for each value.
+    fn sides_to_push(&self, join: &Join, sides: [&Tree; 2]) -> [bool; 2] {
         let is_only_returned = |side: Side| join.kind.returns(side) && !join.kind.returns(side.other());
         let mut needs = Side::BOTH
-            .map(|side| self.is_correlated(sides[side.index()]) || join.kind.preserves(side) || is_only_returned(side));
+            .map(|side| self.needs_domain(sides[side.index()]) || join.kind.preserves(side) || is_only_returned(side));
         needs[0] |= !needs[1];
+        needs
+    }
+
+    fn join(&mut self, join: &Join, sides: [&Tree; 2]) -> Result<Pushed, Skip> {
+        let needs = self.sides_to_push(join, sides);
         let (mut classes, mut values) = (sides.map(|side| side.class), [None, None]);
         for side in [0, 1].into_iter().filter(|&side| needs[side]) {
             let pushed = self.push(sides[side])?;
@@ -191,16 +203,21 @@ impl<'a> Pusher<'a> {
         let mut wanted = join.output.clone();
         wanted.extend(values.iter().flatten().flatten().copied());
         let joined = self.g.join(bound.kind, shielded(same, bound.condition), &wanted, classes);
-        let (JoinKind::Full, [Some(left), Some(right)]) = (&join.kind, &values) else {
-            return Ok(Pushed { class: joined, values: own });
-        };
+        Ok(match (&join.kind, &values) {
+            (JoinKind::Full, [Some(left), Some(right)]) => self.of_either_side(joined, left, right),
+            _ => Pushed { class: joined, values: own },
+        })
+    }
+
+    /// A row of a full join is for the value of whichever side is not padded.
+    fn of_either_side(&mut self, joined: Class, left: &[ColumnId], right: &[ColumnId]) -> Pushed {
         let values = self.new_values();
         let either = |(&column, (&left, &right))| Definition {
             column,
             expr: self.g.column(left).coalesce([self.g.column(right)]),
         };
         let definitions: Vec<_> = values.iter().zip(left.iter().zip(right)).map(either).collect();
-        Ok(Pushed { class: extended(self.g, joined, definitions), values })
+        Pushed { class: extended(self.g, joined, definitions), values }
     }
 
     /// An inner subquery reads the value from its own outer row, and is unnested in its turn.
