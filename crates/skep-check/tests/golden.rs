@@ -38,6 +38,15 @@ fn every_rule_has_its_cases() {
     assert!(missing.is_empty(), "\n{}\n", missing.join("\n"));
 }
 
+/// This is no fixture, because those also run on DuckDB, whose own decorrelation takes `-0.0` for `0.0`.
+#[test]
+fn a_subquery_tells_the_zeros_apart() {
+    let query = "SELECT id, (SELECT max(CAST(o.f AS VARCHAR) || s) FROM i WHERE i.a <= o.a) AS v FROM o";
+    let text = format!("--- include schemas/nested.schema\n--- options\nunnested\n--- query\n{query}");
+    let cases = Document::parse(&text, &fixtures().join("zeros.golden")).and_then(|it| it.cases()).unwrap();
+    cases[0].run().unwrap();
+}
+
 /// Five lines that the cases below go on from.
 const HEAD: &str = "\
 --- catalog

@@ -9,10 +9,13 @@ use crate::{CATALOG, bind, operators, statistics};
 fn a_callers_rule_fires_and_is_counted() {
     let summary = "Every bike is electric.";
     let rule = Rule::normalize("AllElectric", summary).on(|_: &mut Graph, filter: Matched<Filter>| Ok(filter.input()));
-    let best =
-        Optimizer::new().with_rule(rule).optimize(&bind("SELECT id FROM bike WHERE electric"), &statistics()).unwrap();
+    let (optimizer, plan) = (Optimizer::new().with_rule(rule), bind("SELECT id FROM bike WHERE electric"));
+    let best = optimizer.optimize(&plan, &statistics()).unwrap();
     assert_eq!(operators(&best), ["Scan"]);
-    assert!(best.report.firings["AllElectric"] > 0);
+    // Pruning comes first and builds a second filter over a narrower scan. The rule meets both.
+    assert_eq!(best.report.firings["AllElectric"], 2);
+    let unpruned = optimizer.disable(["FieldTrimmer"]).unwrap().optimize(&plan, &statistics()).unwrap();
+    assert_eq!(unpruned.report.firings["AllElectric"], 1);
 }
 
 #[test]
