@@ -34,7 +34,7 @@ pub(super) fn cte_inline(g: &mut Graph, with: Matched<With>) -> Rewritten {
 
 /// `With(c, body(Ref(c)))` → `body(c)`, for every such CTE at once, since each rebuilds the whole of its body.
 ///
-/// Inside a subquery the producer would run again for each outer row, so there it must not be volatile.
+/// Inside a subquery the producer would run again for each outer row, so there it must be repeatable.
 pub(super) fn remove_infrequent_ctes(g: &mut Graph, root: Class) -> Rewritten {
     g.has_ctes().or_skip("there is no CTE")?;
     let tree = g.tree(root);
@@ -48,8 +48,8 @@ pub(super) fn remove_infrequent_ctes(g: &mut Graph, root: Class) -> Rewritten {
 #[recursive]
 fn count_reads(g: &Graph, tree: &Tree, in_subquery: bool, reads: &mut HashMap<InstanceId, usize>) {
     if let Operator::CteRef(reader) = tree.operator() {
-        let is_volatile = g.producer(reader.cte).is_some_and(|producer| g.facts(producer).is_volatile());
-        *reads.entry(reader.cte).or_default() += if in_subquery && is_volatile { 2 } else { 1 };
+        let may_differ = || g.producer(reader.cte).is_some_and(|producer| !g.is_repeatable(&g.tree(producer)));
+        *reads.entry(reader.cte).or_default() += if in_subquery && may_differ() { 2 } else { 1 };
     }
     for (position, input) in tree.inputs.iter().enumerate() {
         let is_subquery = position == 1 && matches!(tree.operator(), Operator::Apply(_));
