@@ -50,7 +50,8 @@ impl<'a> Statement<'a> {
 impl Query<'_> {
     /// Resolves the query's names and types, and gives its logical plan.
     pub fn bind(&self, catalog: &Catalog) -> Result<Plan, Error> {
-        self.syntax.read_query(|query| bind(query, catalog, &self.engine)).map_err(|fault| self.statement.locate(fault))
+        let plan = self.syntax.read_query(|query| bind(query, &self.syntax.parameters, catalog, &self.engine));
+        plan.map_err(|fault| self.statement.locate(fault))
     }
 }
 

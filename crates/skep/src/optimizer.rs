@@ -107,7 +107,7 @@ impl Optimizer {
         log: Option<Log>,
     ) -> Result<(PhysicalPlan, Option<Log>), Error> {
         plan.validate()?;
-        let Header { engine, ids, output, order, .. } = &**plan.header();
+        let Header { engine, ids, output, order, parameters, .. } = &**plan.header();
         let (rules, estimator) = (self.rewrites.rules.clone(), Estimator::new(statistics.clone()));
         let mut query = Query::new(engine.clone(), ids.clone(), rules, self.cost_model.clone(), estimator, self.budget);
         query.log = log;
@@ -132,7 +132,8 @@ impl Optimizer {
         report.firings = fired.map(|(rule, count)| (query.rules.shared_name(rule), *count)).collect();
         report.stop = query.stop;
         let Query { ids, log, .. } = explored.graph_mut().query_mut();
-        let header = Header::new(engine.clone(), std::mem::take(ids), output.clone(), order.clone());
+        let header = Header::new(engine.clone(), std::mem::take(ids), output.clone(), order.clone())
+            .with_parameters(parameters.clone());
         Ok((PhysicalPlan::new(root, Arc::new(header), report), log.take()))
     }
 

@@ -41,6 +41,8 @@ pub struct Header {
     pub output: Vec<OutputColumn>,
     /// The result's order. Its keys are columns of the root, though perhaps not of the result.
     pub order: Vec<SortKey>,
+    /// The names of the parameters that a caller gives values for, whether or not the plan still reads them.
+    pub parameters: Vec<Arc<str>>,
 }
 
 /// A column of a query's result.
@@ -55,7 +57,12 @@ pub struct OutputColumn {
 impl Header {
     /// A header with these parts.
     pub fn new(engine: Engine, ids: Ids, output: Vec<OutputColumn>, order: Vec<SortKey>) -> Header {
-        Header { engine, ids, output, order }
+        Header { engine, ids, output, order, parameters: Vec::new() }
+    }
+
+    /// The same for a query with these parameters.
+    pub fn with_parameters(self, parameters: Vec<Arc<str>>) -> Header {
+        Header { parameters, ..self }
     }
 }
 

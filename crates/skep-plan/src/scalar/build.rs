@@ -15,6 +15,12 @@ impl Expr {
         Expr::new(ScalarOp::Literal(value), SmallVec::new(), ty)
     }
 
+    /// The parameter `$name`. Its type is unknown: DuckDB types the query anew for the values that it is given, so
+    /// `int_column = $1` does not round 1.4. A cast gives it a type.
+    pub fn parameter(name: &str) -> Expr {
+        Expr::new(ScalarOp::Parameter(name.into()), SmallVec::new(), DataType::Unknown)
+    }
+
     /// TRUE or FALSE.
     pub fn boolean(value: bool) -> Expr {
         Expr::literal(Value::Boolean(value), DataType::Boolean)

@@ -109,6 +109,7 @@ impl<'a> Shown<'a> {
         let ty = self.expr.ty();
         match self.expr.parts() {
             (ScalarOp::Column(column), _) => f.write_str(&(self.name)(*column)),
+            (ScalarOp::Parameter(name), _) => write!(f, "${name}"),
             (ScalarOp::Literal(value), _) => write_literal(f, value, ty),
             (ScalarOp::Compare(comparison), [left, right]) => {
                 write!(f, "{} {} {}", self.operand(left), comparison.symbol(), self.operand(right))

@@ -1,6 +1,7 @@
 //! The operators of scalar expressions.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use super::cast_failure;
 use crate::{ColumnId, DataType, Expr, Failure, Function, InstanceId, Value, Volatility};
@@ -13,6 +14,8 @@ pub enum ScalarOp {
     Column(ColumnId),
     /// A constant.
     Literal(Value),
+    /// A value that is given when the query runs, by its position or its name, without the `$`.
+    Parameter(Arc<str>),
     /// Compares two operands of one type.
     Compare(Comparison),
     /// Whether the first argument equals one of the others, which are sorted and distinct.
@@ -125,7 +128,11 @@ impl Comparison {
 
 impl ScalarOp {
     pub(super) fn volatility(&self) -> Volatility {
-        if let ScalarOp::Call { function, .. } = self { function.volatility() } else { Volatility::Immutable }
+        match self {
+            ScalarOp::Call { function, .. } => function.volatility(),
+            ScalarOp::Parameter(_) => Volatility::Stable,
+            _ => Volatility::Immutable,
+        }
     }
 
     pub(super) fn failure(&self, args: &[Expr], ty: &DataType) -> Failure {
@@ -153,7 +160,7 @@ impl ScalarOp {
         let on_text = args.first().is_some_and(|arg| *arg.ty() == DataType::Text);
         let step = if on_text { 3.0 } else { 1.0 };
         match self {
-            ScalarOp::Column(_) | ScalarOp::Literal(_) | ScalarOp::And | ScalarOp::Or => 0.0,
+            ScalarOp::Column(_) | ScalarOp::Literal(_) | ScalarOp::Parameter(_) | ScalarOp::And | ScalarOp::Or => 0.0,
             ScalarOp::Call { function, .. } => function.cost(),
             // A long list is a hash look-up.
             ScalarOp::In => step * args.len().min(4) as f64,

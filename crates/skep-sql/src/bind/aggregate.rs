@@ -26,8 +26,11 @@ pub(super) struct PendingAggregate {
 impl<'a> Binder<'a> {
     /// The column that holds an aggregate's result. Equal calls share one.
     pub(super) fn aggregate(&mut self, written: &Call<'a>) -> Outcome<Expr> {
-        if !self.block.clause.is_above_grouping() {
-            return Err(Fault::new(format!("an aggregate is not allowed in {}", self.block.clause.name()), written.at));
+        let clause = self.block.clause;
+        let misplaced = || Fault::new(format!("an aggregate is not allowed in {}", clause.name()), written.at);
+        // One in WHERE may yet belong to an outer block.
+        if !clause.is_above_grouping() && clause != Clause::Where {
+            return Err(misplaced());
         }
         refuse(&[(written.nulls.is_some(), "IGNORE NULLS or RESPECT NULLS on an aggregate")], written.at)?;
         let ((args, filter, order), subqueries) = self.beneath(Clause::AggregateArgument, |binder| {
@@ -39,6 +42,9 @@ impl<'a> Binder<'a> {
             ))
         })?;
         let owner = self.owner(args.iter().chain(&filter).chain(order.iter().map(|key| &key.expr)), &subqueries)?;
+        if owner.is_none() && clause == Clause::Where {
+            return Err(misplaced());
+        }
         self.block.grouping.subqueries.extend(subqueries);
 
         let resolved =

@@ -16,13 +16,19 @@ impl<'a> Binder<'a> {
         branches: impl IntoIterator<Item = (&'a ast::Expr, &'a ast::Expr)>,
         otherwise: Option<&'a ast::Expr>,
     ) -> Outcome<Expr> {
-        let operand = operand.map(|operand| self.repeatable(operand, "CASE")).transpose()?;
+        let volatile_calls = self.progress.volatile_calls;
+        let mut operand = operand.map(|written| self.expr(written).map(|bound| (written, bound))).transpose()?;
+        let is_volatile = self.progress.volatile_calls > volatile_calls;
         let enclosing = self.block.guards.len();
         let mut bound = Vec::new();
         for (when, then) in branches {
-            let condition = match &operand {
+            let condition = match &mut operand {
                 None => self.condition(when)?,
-                Some(operand) => {
+                Some((written, operand)) => {
+                    // DuckDB evaluates the operand anew for each branch.
+                    if is_volatile && !bound.is_empty() {
+                        *operand = self.expr(written)?;
+                    }
                     let value = self.expr(when)?;
                     let equality = self.dialect.compare(Comparison::Eq, operand.clone(), value);
                     equality.map_err(|error| Fault::from(error).or_at(|| expr_place(when)))?

@@ -34,15 +34,6 @@ impl<'a> Binder<'a> {
         self.dialect.condition(bound).map_err(|error| Fault::from(error).or_at(|| expr_place(expr)))
     }
 
-    /// Binds an operand that the plan for `construct` evaluates more than once.
-    pub(super) fn repeatable(&mut self, operand: &'a ast::Expr, construct: &str) -> Outcome<Expr> {
-        let bound = self.expr(operand)?;
-        if bound.is_volatile() {
-            return Err(Fault::unsupported(format_args!("a volatile operand of {construct}"), expr_place(operand)));
-        }
-        Ok(bound)
-    }
-
     fn expr_by_kind(&mut self, expr: &'a ast::Expr) -> Outcome<Expr> {
         use ast::Expr as Sql;
         match expr {

@@ -171,9 +171,10 @@ impl<'a> Binder<'a> {
     }
 
     pub(super) fn regroup_subqueries(&self, subqueries: &mut [Subquery]) -> Outcome<()> {
-        for Subquery { relation, column: _, test, guard, at } in subqueries {
-            self.check_grouped(relation.outer_columns(), *at)?;
-            test.iter_mut().chain([guard]).try_for_each(|expr| self.regroup(expr, *at))?;
+        for subquery in subqueries {
+            let at = subquery.at;
+            self.check_grouped(&subquery.outer_columns(), at)?;
+            subquery.exprs_mut().try_for_each(|expr| self.regroup(expr, at))?;
         }
         Ok(())
     }

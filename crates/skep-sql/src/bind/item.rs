@@ -10,6 +10,7 @@ use super::Binder;
 use super::block::{Item, ItemValue, Naming};
 use super::expr::unparenthesized;
 use super::literal;
+use super::name::of_expr;
 use super::star::star;
 use crate::error::{Fault, Outcome};
 use crate::parse::expr_place;
@@ -72,14 +73,14 @@ impl<'a> Binder<'a> {
         }
     }
 
-    /// A column is called what its table calls it, however it is spelled here. Anything else is called by its text.
+    /// A column is called what its table calls it, however it is spelled here. Anything else is called after its text.
     fn implicit_name(&self, expr: &ast::Expr) -> (Arc<str>, Naming) {
         let parts = match unparenthesized(expr) {
             ast::Expr::Identifier(name) => std::slice::from_ref(name),
             ast::Expr::CompoundIdentifier(parts) => parts,
             _ => &[],
         };
-        let Some((name, qualifiers)) = parts.split_last() else { return (expr.to_string().into(), Naming::Text) };
+        let Some((name, qualifiers)) = parts.split_last() else { return (of_expr(expr).into(), Naming::Text) };
         match self.block.scope.find(qualifiers, &name.value, name.span) {
             Ok(Some(column)) => (column.name.clone(), Naming::Column),
             _ => (name.value.as_str().into(), Naming::Column),

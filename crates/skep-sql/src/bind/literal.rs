@@ -17,7 +17,7 @@ impl Binder<'_> {
             Value::Number(digits, false) => Ok(self.dialect.number(&digits.replace('_', ""))?),
             Value::SingleQuotedString(text) => Ok(Expr::text(text)),
             Value::DollarQuotedString(quoted) => Ok(Expr::text(&quoted.value)),
-            Value::Placeholder(_) => Err(Fault::unsupported("a parameter", literal.span)),
+            Value::Placeholder(text) if text.len() > 1 && text.starts_with('$') => Ok(Expr::parameter(&text[1..])),
             other => Err(Fault::unsupported(format_args!("the literal {other}"), literal.span)),
         }
     }

@@ -18,6 +18,7 @@ mod group;
 mod item;
 mod join;
 mod literal;
+mod name;
 mod order;
 mod projection;
 mod query;
@@ -42,10 +43,13 @@ use crate::error::Outcome;
 use crate::limits;
 
 /// The plan of a query.
-pub(crate) fn bind(query: &ast::Query, catalog: &Catalog, engine: &Engine) -> Outcome<Plan> {
+pub(crate) fn bind(query: &ast::Query, parameters: &[Arc<str>], catalog: &Catalog, engine: &Engine) -> Outcome<Plan> {
     let (mut ids, mut progress) = (Ids::default(), Progress::default());
     let rows = Binder::new(catalog, engine.dialect(), &mut ids, &mut progress).query(query, Nesting::Outermost)?;
-    Ok(Plan::from_parts(rows.relation, Header::new(engine.clone(), ids, rows.output, rows.order)))
+    Ok(Plan::from_parts(
+        rows.relation,
+        Header::new(engine.clone(), ids, rows.output, rows.order).with_parameters(parameters.to_vec()),
+    ))
 }
 
 /// The result of a query at any level.

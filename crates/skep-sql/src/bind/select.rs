@@ -51,7 +51,7 @@ impl<'a> Binder<'a> {
         self.group_by(&select.group_by)?;
         let mut list = self.select_list(select.distinct.as_ref(), order_by)?;
         if matches!(select.group_by, GroupByExpr::All(_)) {
-            let is_correlated = |subquery: &Subquery| subquery.relation.outer_columns().intersects(&self.block.input);
+            let is_correlated = |subquery: &Subquery| subquery.columns_read().intersects(&self.block.input);
             refuse(
                 &[(list.subqueries.iter().any(is_correlated), "GROUP BY ALL on a correlated subquery")],
                 Span::empty(),

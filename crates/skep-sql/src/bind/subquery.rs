@@ -1,6 +1,8 @@
 //! Subqueries in expressions. Each becomes a column, which an `Apply` beneath the expression's operator defines.
 
-use skep_plan::{Apply, ColumnId, ColumnSet, Comparison, DataType, Expr, Filter, Join, JoinKind, Relation};
+use skep_plan::{
+    Apply, ColumnId, ColumnSet, Comparison, DataType, Definition, Expr, Filter, Join, JoinKind, Project, Relation,
+};
 use sqlparser::ast;
 use sqlparser::tokenizer::Span;
 
@@ -8,29 +10,35 @@ use super::block::Clause;
 use super::query::Nesting;
 use super::{Binder, Rows};
 use crate::error::{Fault, Outcome, refuse};
-use crate::parse::body_place;
+use crate::parse::{body_place, expr_place};
 
 /// A subquery that waits for its outer rows.
 pub(super) struct Subquery {
-    pub relation: Relation,
     /// The column that stands for it.
     pub column: ColumnId,
-    /// The test of a mark; `None` for a scalar subquery.
-    pub test: Option<Expr>,
+    pub kind: SubqueryKind,
     pub guard: Expr,
     pub at: Span,
+}
+
+pub(super) enum SubqueryKind {
+    Scalar(Relation),
+    /// Whether any row passes the test.
+    Mark(Relation, Expr),
+    /// No query, but a volatile operand that is evaluated once and read more often.
+    Operand(Expr),
 }
 
 impl<'a> Binder<'a> {
     pub(super) fn scalar_subquery(&mut self, query: &'a ast::Query) -> Outcome<Expr> {
         let (relation, columns) = self.of_width(query, 1)?;
-        self.defer(query, relation, columns[0], None)
+        self.defer(columns[0], SubqueryKind::Scalar(relation), body_place(&query.body))
     }
 
     pub(super) fn exists(&mut self, query: &'a ast::Query) -> Outcome<Expr> {
         let relation = self.query(query, Nesting::Inner)?.relation;
         let mark = self.ids.column("found", DataType::Boolean);
-        self.defer(query, relation, mark, Some(Expr::boolean(true)))
+        self.defer(mark, SubqueryKind::Mark(relation, Expr::boolean(true)), body_place(&query.body))
     }
 
     /// `left <comparison> ANY (query)`.
@@ -44,7 +52,21 @@ impl<'a> Binder<'a> {
         let tests = left.into_iter().zip(columns).map(|(a, b)| self.dialect.compare(comparison, a, self.ids.expr(b)));
         let test = Expr::and(tests.collect::<Result<Vec<_>, _>>()?);
         let mark = self.ids.column("found", DataType::Boolean);
-        self.defer(query, relation, mark, Some(test))
+        self.defer(mark, SubqueryKind::Mark(relation, test), body_place(&query.body))
+    }
+
+    /// Binds an operand that the plan for `construct` reads more than once. A volatile one gets a column.
+    pub(super) fn repeatable(&mut self, operand: &'a ast::Expr, construct: &str) -> Outcome<Expr> {
+        let bound = self.expr(operand)?;
+        if !bound.is_volatile() {
+            return Ok(bound);
+        }
+        let (clause, at) = (self.block.clause, expr_place(operand));
+        if matches!(clause, Clause::On | Clause::Values) || self.guard().is_volatile() {
+            return Err(Fault::unsupported(format_args!("a volatile operand of {construct} in this place"), at));
+        }
+        let column = self.ids.column("operand", bound.ty().clone());
+        self.defer(column, SubqueryKind::Operand(bound), at)
     }
 
     fn of_width(&mut self, query: &'a ast::Query, width: usize) -> Outcome<(Relation, Vec<ColumnId>)> {
@@ -57,32 +79,59 @@ impl<'a> Binder<'a> {
         Ok((relation, output.iter().map(|named| named.column).collect()))
     }
 
-    fn defer(&mut self, query: &ast::Query, relation: Relation, column: ColumnId, test: Option<Expr>) -> Outcome<Expr> {
-        let (guard, at) = (self.guard(), body_place(&query.body));
+    fn defer(&mut self, column: ColumnId, kind: SubqueryKind, at: Span) -> Outcome<Expr> {
+        let guard = self.guard();
         let unsupported = [
             (self.block.clause == Clause::Values, "a subquery in VALUES"),
             (guard.is_volatile(), "a subquery under a volatile condition"),
         ];
         refuse(&unsupported, at)?;
-        self.block.subqueries.push(Subquery { relation, column, test, guard, at });
+        self.block.subqueries.push(Subquery { column, kind, guard, at });
         Ok(self.ids.expr(column))
     }
 }
 
 impl Subquery {
-    /// The columns that it takes from its outer rows, or from further out.
-    pub fn columns_read(&self) -> ColumnSet {
-        let mut read = self.relation.outer_columns() | self.guard.columns();
-        if let Some(test) = &self.test {
-            read |= &(test.columns() - self.relation.columns());
+    /// The columns that its query takes from its outer rows, or from further out.
+    pub fn outer_columns(&self) -> ColumnSet {
+        match &self.kind {
+            SubqueryKind::Scalar(relation) | SubqueryKind::Mark(relation, _) => relation.outer_columns().clone(),
+            SubqueryKind::Operand(_) => ColumnSet::new(),
         }
-        read
+    }
+
+    /// Those, and the outer columns of its expressions.
+    pub fn columns_read(&self) -> ColumnSet {
+        let read = &self.outer_columns() | self.guard.columns();
+        match &self.kind {
+            SubqueryKind::Scalar(_) => read,
+            SubqueryKind::Mark(relation, test) => &read | &(test.columns() - relation.columns()),
+            SubqueryKind::Operand(value) => &read | value.columns(),
+        }
+    }
+
+    /// The expressions that are evaluated on its outer rows.
+    pub fn exprs_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let own = match &mut self.kind {
+            SubqueryKind::Scalar(_) => None,
+            SubqueryKind::Mark(_, expr) | SubqueryKind::Operand(expr) => Some(expr),
+        };
+        own.into_iter().chain([&mut self.guard])
     }
 
     /// The rows of `input`, each with the subquery's column.
     pub fn apply_to(self, input: Relation) -> Relation {
-        let Subquery { relation, column, test, guard, at: _ } = self;
-        let kind = test.map_or(JoinKind::Single, |test| JoinKind::Mark { column, test });
+        let Subquery { column, kind, guard, at: _ } = self;
+        let (kind, relation) = match kind {
+            SubqueryKind::Scalar(relation) => (JoinKind::Single, relation),
+            SubqueryKind::Mark(relation, test) => (JoinKind::Mark { column, test }, relation),
+            SubqueryKind::Operand(value) => {
+                let unreached = Expr::null(value.ty().clone());
+                let expr = if guard.is_true() { value } else { Expr::case([(guard, value)], unreached) };
+                let project = Project::new(input.columns().clone(), vec![Definition { column, expr }]);
+                return Relation::new(project, [input]);
+            }
+        };
         let join = Join::new(kind, Expr::boolean(true), input.columns(), &ColumnSet::of(column));
         Relation::new(Apply { join, guard }, [input, relation])
     }

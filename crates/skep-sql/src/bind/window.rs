@@ -3,7 +3,8 @@
 use std::mem;
 
 use skep_plan::{
-    ColumnSet, Expr, Frame, FrameBound, FrameUnits, Relation, SortKey, Window, WindowCall, WindowFunction,
+    ColumnSet, Expr, Frame, FrameBound, FrameExclusion, FrameUnits, Relation, SortKey, Window, WindowCall,
+    WindowFunction,
 };
 use sqlparser::ast::{self, NamedWindowExpr, NullTreatment, WindowFrameBound, WindowFrameUnits, WindowType};
 use sqlparser::tokenizer::Span;
@@ -14,7 +15,7 @@ use super::call::Call;
 use super::projection::{OrderKey, Projection};
 use super::subquery::{Subquery, apply_all};
 use crate::error::{Fault, Outcome, refuse};
-use crate::parse::expr_place;
+use crate::parse::{expr_place, split_exclusion};
 
 /// The parts of a block's `Window`s.
 #[derive(Default)]
@@ -39,7 +40,7 @@ pub(super) struct PendingWindow {
 struct Spec<'a> {
     partition: &'a [ast::Expr],
     order: &'a [ast::OrderByExpr],
-    frame: Option<&'a ast::WindowFrame>,
+    frame: Option<(&'a ast::WindowFrame, FrameExclusion)>,
 }
 
 impl<'a> Binder<'a> {
@@ -92,7 +93,7 @@ impl<'a> Binder<'a> {
         })
     }
 
-    fn frame(&mut self, frame: &'a ast::WindowFrame, order_keys: usize) -> Outcome<Frame> {
+    fn frame(&mut self, (frame, exclude): (&'a ast::WindowFrame, FrameExclusion), order_keys: usize) -> Outcome<Frame> {
         let ast::WindowFrame { units, start_bound, end_bound } = frame;
         let invalid = |message: &str| Err(Fault::new(message, Span::empty()));
         if *start_bound == WindowFrameBound::Following(None) || *end_bound == Some(WindowFrameBound::Preceding(None)) {
@@ -108,7 +109,7 @@ impl<'a> Binder<'a> {
             WindowFrameUnits::Range if !has_offset || order_keys == 1 => FrameUnits::Range,
             WindowFrameUnits::Range => return invalid("RANGE with an offset needs exactly one ORDER BY key"),
         };
-        Ok(Frame { units, start, end, ..Frame::default() })
+        Ok(Frame { units, start, end, exclude })
     }
 
     fn frame_bound(&mut self, bound: &'a WindowFrameBound) -> Outcome<FrameBound> {
@@ -180,7 +181,8 @@ fn goes_by_position(function: &WindowFunction) -> bool {
 
 fn window_spec<'a>(spec: &'a ast::WindowSpec, named: &'a [ast::NamedWindowDefinition]) -> Outcome<Spec<'a>> {
     let ast::WindowSpec { window_name, partition_by, order_by, window_frame } = spec;
-    let own = Spec { partition: partition_by, order: order_by, frame: window_frame.as_ref() };
+    let (order, exclusion) = split_exclusion(order_by);
+    let own = Spec { partition: partition_by, order, frame: window_frame.as_ref().map(|frame| (frame, exclusion)) };
     let Some(name) = window_name else { return Ok(own) };
     let base = named_spec(name, named)?;
     if !own.partition.is_empty() || !own.order.is_empty() && !base.order.is_empty() || base.frame.is_some() {

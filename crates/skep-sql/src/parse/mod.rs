@@ -1,9 +1,15 @@
 //! Text to syntax trees.
 
 mod dialect;
+mod frame;
+mod parameter;
 mod place;
 
+use std::sync::Arc;
+
 pub(crate) use dialect::DuckDb;
+pub(crate) use frame::split_exclusion;
+pub(crate) use parameter::parameters;
 pub(crate) use place::{body_place, expr_place, name_place};
 use sqlparser::ast;
 use sqlparser::dialect::Dialect;
@@ -21,12 +27,16 @@ use crate::limits;
 pub(crate) struct Syntax {
     statements: Vec<ast::Statement>,
     words: usize,
+    /// The names of its parameters.
+    pub parameters: Vec<Arc<str>>,
 }
 
 impl Syntax {
     /// Parses one statement.
     pub fn parse(text: &str, dialect: &dyn Dialect) -> Outcome<Syntax> {
-        let tokens = tokens(text, dialect)?;
+        let mut tokens = tokens(text, dialect)?;
+        parameter::number_parameters(&mut tokens);
+        let parameters = parameters(&tokens);
         refuse_unparsed_clauses(&tokens)?;
         let end = tokens.last().map_or(Span::empty(), |last| Span::new(last.span.end, last.span.end));
         let is_data = |token: &Token| matches!(token, Token::Comma | Token::Number(..) | Token::SingleQuotedString(_));
@@ -43,7 +53,7 @@ impl Syntax {
             }
         });
         match parsed {
-            Ok(statement) => Ok(Syntax { statements: vec![statement], words }),
+            Ok(statement) => Ok(Syntax { statements: vec![statement], words, parameters }),
             Err(error) => Err(syntax_fault(error, end).or_at(|| parser.get_current_token().span)),
         }
     }
@@ -97,6 +107,7 @@ pub(crate) fn tokens(text: &str, dialect: &dyn Dialect) -> Outcome<Vec<TokenWith
                 tokens.extend(["IS", "NULL"].map(|word| TokenWithSpan::new(Token::make_keyword(word), token.span)));
             }
             Token::RParen => {
+                frame::move_exclusion_into_order(&mut tokens);
                 tokens.push(token);
                 respell_join_by(&mut tokens);
                 move_null_treatment_out(&mut tokens);

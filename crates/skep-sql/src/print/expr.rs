@@ -114,6 +114,7 @@ impl Printer {
             (ScalarOp::Column(atom), _) => {
                 self.atoms.get(atom).ok_or_else(|| PrintError::Invalid("a column is out of scope".into()))?.sql.clone()
             }
+            (ScalarOp::Parameter(name), _) => Sql::primary(format!("${name}")),
             (ScalarOp::Literal(value), _) => self.literal(expr, value)?,
             (ScalarOp::Compare(comparison), _) => {
                 let operands = self.operands(&self.implicit(expr), Precedence::Predicate)?;

@@ -14,6 +14,7 @@ mod expr;
 mod join;
 mod names;
 mod operator;
+mod parameter;
 mod question;
 mod select;
 mod source;
@@ -58,7 +59,11 @@ pub fn to_sql(plan: &PhysicalPlan) -> Result<String, PrintError> {
 
 /// A logical plan as a query for its engine, with the same columns, names, types, rows and final order.
 pub fn logical_to_sql(plan: &Plan) -> Result<String, PrintError> {
-    Ok(Printer::new(plan)?.query(plan.root(), plan.header())?.render())
+    let sql = Printer::new(plan)?.query(plan.root(), plan.header(), &[])?.render();
+    match &parameter::unread(&plan.header().parameters, &sql)[..] {
+        [] => Ok(sql),
+        unread => Ok(Printer::new(plan)?.query(plan.root(), plan.header(), unread)?.render()),
+    }
 }
 
 struct Printer {
@@ -110,13 +115,14 @@ impl Printer {
         Ok(printer)
     }
 
-    fn query(&mut self, root: &Relation, header: &Header) -> Result<Doc> {
+    fn query(&mut self, root: &Relation, header: &Header, unread: &[Arc<str>]) -> Result<Doc> {
         let output: Vec<(ColumnId, Option<Arc<str>>)> =
             header.output.iter().map(|output| (output.column, Some(output.name.clone()))).collect();
         let needed = output.iter().map(|(column, _)| *column).chain(header.order.iter().map(|key| key.column));
         let block = self.relation(root, &needed.collect())?;
         let block = self.fit_for_output(block, output.iter().map(|(column, _)| *column))?;
-        let block = self.order(block, &header.order)?;
+        let mut block = self.order(block, &header.order)?;
+        block.ctes.extend(self.parameter_holder(unread));
         self.select(block, &output)
     }
 }

@@ -3,6 +3,7 @@
 mod ddl;
 mod limits;
 mod names;
+mod printed;
 mod refusals;
 mod scripts;
 mod shapes;
