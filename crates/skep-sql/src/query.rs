@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use skep_plan::{Catalog, Dialect, Engine, Plan};
+use skep_plan::{Catalog, Dialect, Engine, Operator, Plan, Surround};
 use sqlparser::tokenizer::Span;
 
 use crate::bind::bind;
-use crate::error::{Error, Fault};
-use crate::parse::Syntax;
+use crate::error::{Error, Fault, Outcome};
+use crate::parse::{Placement, Syntax};
 use crate::script::{Statement, sole_statement};
 
 /// A parsed query, whose names are not resolved yet.
@@ -15,9 +15,12 @@ pub struct Query<'a> {
     statement: Statement<'a>,
     engine: Engine,
     syntax: Syntax,
+    placement: Option<Placement>,
 }
 
 /// Turns one query into a logical plan, as it is written: nothing is simplified or reordered.
+///
+/// The query may be that of an `INSERT`, a `CREATE TABLE .. AS` or a `CREATE VIEW`, which is then printed back whole.
 ///
 /// A query may nest 1,000 levels deep and use 10,000 tables. A chain of AND, OR or UNION counts as one level.
 ///
@@ -40,10 +43,11 @@ impl<'a> Statement<'a> {
     /// Parses the statement as a query in the engine's dialect.
     pub fn parse(&self, engine: &Engine) -> Result<Query<'a>, Error> {
         let syntax = match engine.dialect() {
-            Dialect::DuckDb => Syntax::parse_query(self.text()),
+            Dialect::DuckDb => Syntax::parse_placed_query(self.text()),
             _ => Err(Fault::unsupported(format_args!("reading SQL for the engine `{engine}`"), Span::empty())),
         };
-        Ok(Query { statement: *self, engine: engine.clone(), syntax: syntax.map_err(|fault| self.locate(fault))? })
+        let (syntax, placement) = syntax.map_err(|fault| self.locate(fault))?;
+        Ok(Query { statement: *self, engine: engine.clone(), syntax, placement })
     }
 }
 
@@ -51,8 +55,40 @@ impl Query<'_> {
     /// Resolves the query's names and types, and gives its logical plan.
     pub fn bind(&self, catalog: &Catalog) -> Result<Plan, Error> {
         let plan = self.syntax.read_query(|query| bind(query, &self.syntax.parameters, catalog, &self.engine));
+        let plan = match &self.placement {
+            Some(placement) => plan.and_then(|plan| self.surrounded(&plan, placement)),
+            None => plan,
+        };
         plan.map_err(|fault| self.statement.locate(fault))
     }
+
+    fn surrounded(&self, plan: &Plan, placement: &Placement) -> Outcome<Plan> {
+        let (text, header) = (self.statement.text(), plan.header());
+        // The engine names an expression by its own spelling of it, which skep cannot always reproduce.
+        let mut named = header.output.iter().skip(placement.named_from.unwrap_or(usize::MAX));
+        if let Some(column) = named.find(|column| !is_given_name(&column.name, text, plan)) {
+            let message = format!("this statement depends on the name of `{}`; give it an alias", column.name);
+            return Err(Fault::new(message, placement.head));
+        }
+        let head = text[..self.statement.offset_of(placement.head.end)].into();
+        let tail = placement.tail.map_or("", |tail| &text[self.statement.offset_of(tail.start)..]).into();
+        let header = (**header).clone().with_surround(Some(Surround { head, tail }));
+        Ok(Plan::from_parts(plan.root().clone(), header))
+    }
+}
+
+/// Whether a column's name is an identifier, and not the text of an expression.
+fn is_given_name(name: &str, statement: &str, plan: &Plan) -> bool {
+    let is_word = name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|ch| ch.is_alphanumeric() || ch == '_')
+        && !matches!(name, "true" | "false");
+    let is_declared = |operator: &Operator| match operator {
+        Operator::Scan(scan) => scan.source.table.columns.iter().any(|column| *column.name == *name),
+        _ => false,
+    };
+    is_word
+        || statement.contains(&format!("\"{}\"", name.replace('"', "\"\"")))
+        || plan.root().descendants().any(|relation| is_declared(relation.operator()))
 }
 
 impl fmt::Debug for Query<'_> {

@@ -133,7 +133,8 @@ impl Optimizer {
         report.stop = query.stop;
         let Query { ids, log, .. } = explored.graph_mut().query_mut();
         let header = Header::new(engine.clone(), std::mem::take(ids), output.clone(), order.clone())
-            .with_parameters(parameters.clone());
+            .with_parameters(parameters.clone())
+            .with_surround(plan.header().surround.clone());
         Ok((PhysicalPlan::new(root, Arc::new(header), report), log.take()))
     }
 

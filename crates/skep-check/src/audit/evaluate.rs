@@ -120,6 +120,7 @@ impl<'a> Evaluator<'a> {
         let inputs = |at: usize, bindings: &Bindings| {
             let rows = match (operator, at) {
                 (Operator::With(with), 1) => read(record.inputs[1], outer, &self.rebind(rebound, with.cte, node)),
+                (Operator::Recursive(_), 1) => return self.step(record.inputs[1], bindings, rebound),
                 (Operator::Apply(_), 1) => {
                     self.outer_rows.borrow_mut().insert(bindings.outer.clone());
                     read(record.inputs[1], &bindings.outer, rebound)
@@ -140,6 +141,24 @@ impl<'a> Evaluator<'a> {
         let rows = run().map_err(|error| stop.take().unwrap_or_else(|| self.stop(node, error)));
         let rows = rows.and_then(|rows| self.admit(rows));
         Outcome { rows, is_open: is_open.get() || self.interpreter.chooser.made() > choices }
+    }
+
+    /// The rows of a recursive step. They depend on the round, so nothing in it is remembered.
+    #[recursive]
+    fn step(&self, node: NodeId, bindings: &Bindings, rebound: &Rebound) -> Result<Vec<Row>, RunError> {
+        let node = self.memo.eldest(node);
+        let (record, operator, mut bindings) = (self.memo.node(node), self.memo.runnable(node), bindings.clone());
+        if let Operator::CteRef(reader) = operator
+            && !bindings.producers.contains_key(&reader.cte)
+            && let Some(producer) = self.producer(reader, rebound).or(record.producer)
+        {
+            let rows = self.step(producer, &bindings, rebound)?;
+            bindings.producers.insert(reader.cte, rows.into());
+        }
+        let inputs = |at: usize, bindings: &Bindings| self.step(record.inputs[at], bindings, rebound);
+        let rows = self.interpreter.operator(operator, &inputs, &bindings)?;
+        let fits = rows.len() <= MAX_ROWS && self.spend(rows.len());
+        if fits { Ok(rows) } else { Err(RunError::Unsupported("so large a step".into())) }
     }
 
     fn stop(&self, node: NodeId, error: RunError) -> Stop {

@@ -8,6 +8,7 @@ mod failure;
 mod join;
 mod method;
 pub(crate) mod order;
+mod recursion;
 mod set;
 mod window;
 
@@ -131,6 +132,7 @@ impl<'a> Interpreter<'a> {
                 bindings.producers.insert(with.cte, input(0)?.into());
                 inputs(1, &bindings)
             }
+            Operator::Recursive(recursive) => self.recursion(recursive, inputs, bindings),
             Operator::CteRef(reader) => read(reader, bindings),
             other => Err(RunError::Unsupported(other.display(&self.header.ids).to_string())),
         }

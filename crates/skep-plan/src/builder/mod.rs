@@ -17,8 +17,8 @@ pub use grouping::{Grouping, Measure};
 use scope::{Field, unknown};
 
 use crate::{
-    Catalog, ColumnId, CteRef, DataType, Dialect, Engine, Expr, Flaw, Ids, InstanceId, Opaque, Operator, PlanError,
-    Relation, Scan, Table, TableInstance, Values, With,
+    Catalog, ColumnId, ColumnSet, CteRef, DataType, Dialect, Engine, Expr, Flaw, Ids, InstanceId, Opaque, OpaqueForm,
+    Operator, PlanError, Recursive, Relation, Scan, Table, TableInstance, Values, With,
 };
 
 type Result<T> = std::result::Result<T, PlanError>;
@@ -71,7 +71,7 @@ pub struct PlanBuilder<'a> {
 #[derive(Clone, Debug)]
 struct Producer {
     with: With,
-    relation: Relation,
+    outer: ColumnSet,
     fields: Vec<Field>,
 }
 
@@ -133,10 +133,34 @@ impl<'a> PlanBuilder<'a> {
         let with = With { cte: self.instance(), name: name.into() };
         let relation = self.adopt(&producer)?;
         let mut inner = self.clone();
-        inner.producers.push(Producer { with: with.clone(), relation: relation.clone(), fields: producer.fields });
+        inner.producers.push(Producer {
+            with: with.clone(),
+            outer: relation.outer_columns().clone(),
+            fields: producer.fields,
+        });
         let body = body(&inner)?;
         let draft = self.draft(with, [relation, self.adopt(&body)?], body.fields)?;
         Ok(Draft { order: body.order, ..draft })
+    }
+
+    /// A recursive CTE with the names and types of `base`. `step` may [`read`](PlanBuilder::read) the latest rows by this
+    /// name. `all` tells UNION ALL from UNION.
+    pub fn recursive(
+        &self,
+        name: &str,
+        all: bool,
+        base: Draft<'a>,
+        step: impl FnOnce(&PlanBuilder<'a>) -> Result<Draft<'a>>,
+    ) -> Result<Draft<'a>> {
+        let cte = self.instance();
+        let fields: Vec<_> = base.fields.iter().map(|it| self.field(&it.name, &self.ty(it))).collect();
+        let mut inner = self.clone();
+        let with = With { cte, name: name.into() };
+        inner.producers.push(Producer { with, outer: ColumnSet::new(), fields: fields.clone() });
+        let step = step(&inner)?;
+        let branches = [columns(&base.fields), columns(&step.fields)];
+        let recursive = Recursive { cte, name: name.into(), all, columns: columns(&fields), branches };
+        self.draft(recursive, [self.adopt(&base)?, self.adopt(&step)?], fields)
     }
 
     /// Reads the producer of an enclosing [`with`](PlanBuilder::with), under an alias.
@@ -149,7 +173,7 @@ impl<'a> PlanBuilder<'a> {
             cte: producer.with.cte,
             alias: alias.into(),
             columns: columns(&fields).into_iter().zip(columns(&producer.fields)).collect(),
-            outer: producer.relation.outer_columns().clone(),
+            outer: producer.outer.clone(),
         };
         self.draft(reader, [], fields)
     }
@@ -166,7 +190,13 @@ impl<'a> PlanBuilder<'a> {
         let relations = inputs.iter().map(|input| self.adopt(input)).collect::<Result<Vec<_>>>()?;
         let arguments = self.exprs(arguments, &inputs.into_iter().flat_map(|it| it.fields).collect::<Vec<_>>())?;
         let fields: Vec<_> = schema.iter().map(|(column, ty)| self.field(column, ty).of(name)).collect();
-        let opaque = Opaque { instance: self.instance(), name: name.into(), arguments, columns: columns(&fields) };
+        let opaque = Opaque {
+            instance: self.instance(),
+            name: name.into(),
+            form: OpaqueForm::Call,
+            arguments,
+            columns: columns(&fields),
+        };
         self.draft(opaque, relations, fields)
     }
 

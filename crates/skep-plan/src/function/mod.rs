@@ -112,6 +112,11 @@ impl Function {
         self.with(|definition| definition.volatility = volatility)
     }
 
+    /// Says how a call is written.
+    pub fn with_syntax(self, syntax: Syntax) -> Function {
+        self.with(|definition| definition.syntax = syntax)
+    }
+
     /// Says how it can fail.
     pub fn with_failure(self, failure: Failure) -> Function {
         self.with(|definition| definition.failure = failure)

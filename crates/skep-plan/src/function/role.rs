@@ -14,6 +14,13 @@ pub enum Syntax {
     Like,
     /// `name`, with no parentheses.
     Keyword,
+    /// The name is the whole text, with a [`Syntax::HOLE`] where each argument goes.
+    Template,
+}
+
+impl Syntax {
+    /// Stands for an argument in a [`Syntax::Template`].
+    pub const HOLE: char = '\0';
 }
 
 /// What a function computes. A call with an operand of a type that skep has no model of has no role.

@@ -43,6 +43,17 @@ pub struct Header {
     pub order: Vec<SortKey>,
     /// The names of the parameters that a caller gives values for, whether or not the plan still reads them.
     pub parameters: Vec<Arc<str>>,
+    /// The statement that takes the result, if the query is part of one.
+    pub surround: Option<Surround>,
+}
+
+/// The text of a statement on either side of its query, as in `INSERT INTO t .. ON CONFLICT DO NOTHING`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Surround {
+    /// What comes before the query.
+    pub head: Arc<str>,
+    /// What comes after it; often nothing.
+    pub tail: Arc<str>,
 }
 
 /// A column of a query's result.
@@ -57,12 +68,17 @@ pub struct OutputColumn {
 impl Header {
     /// A header with these parts.
     pub fn new(engine: Engine, ids: Ids, output: Vec<OutputColumn>, order: Vec<SortKey>) -> Header {
-        Header { engine, ids, output, order, parameters: Vec::new() }
+        Header { engine, ids, output, order, parameters: Vec::new(), surround: None }
     }
 
     /// The same for a query with these parameters.
     pub fn with_parameters(self, parameters: Vec<Arc<str>>) -> Header {
         Header { parameters, ..self }
+    }
+
+    /// The same header, for a query within this statement.
+    pub fn with_surround(self, surround: Option<Surround>) -> Header {
+        Header { surround, ..self }
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::{Aggregate, Apply, ColumnId, ColumnSet, CteRef, Expr, InstanceId, Join, Scan, Sort, Values, Window, With};
+use crate::{
+    Aggregate, Apply, ColumnId, ColumnSet, CteRef, Expr, InstanceId, Join, Recursive, Scan, Sort, Values, Window, With,
+};
 
 /// One of the structs that an [`Operator`] holds, so that a rule can name it as a pattern.
 pub trait OperatorType: Into<Operator> + 'static {
@@ -84,7 +86,9 @@ operators! {
     SetOp,
     /// Computes a sub-plan once. Two inputs, the producer and the body that reads it.
     With,
-    /// Reads an enclosing `With`'s producer. No input.
+    /// Repeats a sub-plan on its own latest rows. Two inputs, the base and the step.
+    Recursive,
+    /// Reads an enclosing `With`'s producer, or the latest rows of a `Recursive`. No input.
     CteRef,
     /// An operator that skep has no model of. Any number of inputs.
     Opaque,
@@ -107,6 +111,7 @@ impl Operator {
             Operator::SetOp(SetOp { kind: SetKind::Intersect, .. }) => "Intersect",
             Operator::SetOp(SetOp { kind: SetKind::Except, .. }) => "Except",
             Operator::With(_) => "With",
+            Operator::Recursive(_) => "Recursive",
             Operator::CteRef(_) => "CteRef",
             Operator::Opaque(_) => "Opaque",
         }
@@ -213,8 +218,29 @@ pub struct Opaque {
     pub instance: InstanceId,
     /// What to call it; in SQL, the table function that it stands for.
     pub name: Arc<str>,
+    /// How SQL says it.
+    pub form: OpaqueForm,
     /// All that it reads, from its inputs and from outer columns.
     pub arguments: Vec<Expr>,
     /// The columns that it defines, in order. No input column passes through.
     pub columns: Vec<ColumnId>,
+}
+
+/// The piece of SQL that an [`Opaque`] stands for. Only printers look at it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum OpaqueForm {
+    /// A table function, if it has no inputs.
+    Call,
+    /// A table function whose last column numbers its rows.
+    CallWithOrdinality,
+    /// A select list over its one input, which may aggregate or multiply the rows. It has an argument for each column.
+    SelectList,
+    /// A set operation in which the engine picks a column's type. The arguments are each input's columns in turn.
+    SetOp {
+        /// The operation.
+        kind: SetKind,
+        /// Whether duplicates count.
+        all: bool,
+    },
 }

@@ -43,6 +43,10 @@ impl Operator {
             Operator::Sort(sort) => order(&mut sort.keys, column),
             Operator::SetOp(op) => each(op.columns.iter_mut().chain(op.branches.iter_mut().flatten()), column),
             Operator::With(with) => with.cte = instance(with.cte),
+            Operator::Recursive(recursive) => {
+                recursive.cte = instance(recursive.cte);
+                each(recursive.columns.iter_mut().chain(recursive.branches.iter_mut().flatten()), column);
+            }
             Operator::CteRef(reader) => {
                 (reader.instance, reader.cte) = (instance(reader.instance), instance(reader.cte));
                 each(reader.columns.iter_mut().flat_map(|(own, source)| [own, source]), column);
@@ -61,6 +65,7 @@ impl Operator {
         match self {
             Operator::Scan(scan) => Some(scan.source.id),
             Operator::With(with) => Some(with.cte),
+            Operator::Recursive(recursive) => Some(recursive.cte),
             Operator::CteRef(reader) => Some(reader.instance),
             Operator::Opaque(opaque) => Some(opaque.instance),
             _ => None,

@@ -16,6 +16,7 @@ impl Operator {
             Operator::Values(_)
             | Operator::Aggregate(_)
             | Operator::SetOp(_)
+            | Operator::Recursive(_)
             | Operator::CteRef(_)
             | Operator::Opaque(_) => self.defined_columns(),
         }
@@ -39,6 +40,7 @@ impl Operator {
                 columns.iter().copied().collect()
             }
             Operator::SetOp(set) => set.columns.iter().copied().collect(),
+            Operator::Recursive(recursive) => recursive.columns.iter().copied().collect(),
             Operator::CteRef(reader) => reader.columns.iter().map(|(column, _)| *column).collect(),
         }
     }
@@ -56,6 +58,7 @@ impl Operator {
             Operator::Window(window) => &window.partition | &keys(&window.order),
             Operator::Sort(sort) => keys(&sort.keys),
             Operator::SetOp(set) => set.branches.iter().flatten().copied().collect(),
+            Operator::Recursive(recursive) => recursive.branches.iter().flatten().copied().collect(),
             Operator::CteRef(reader) => reader.outer.clone(),
             _ => ColumnSet::new(),
         };
@@ -89,7 +92,12 @@ impl Operator {
     /// Visits each expression that the operator evaluates for a row.
     pub fn for_each_expr<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
         match self {
-            Operator::Scan(_) | Operator::Sort(_) | Operator::SetOp(_) | Operator::With(_) | Operator::CteRef(_) => {}
+            Operator::Scan(_)
+            | Operator::Sort(_)
+            | Operator::SetOp(_)
+            | Operator::With(_)
+            | Operator::Recursive(_)
+            | Operator::CteRef(_) => {}
             Operator::Values(values) => values.rows.iter().flatten().for_each(visit),
             Operator::Filter(filter) => visit(&filter.predicate),
             Operator::Project(project) => project.computed().iter().for_each(|definition| visit(&definition.expr)),
@@ -107,9 +115,12 @@ impl Operator {
     /// The same operator with `change` of each expression that [`Operator::for_each_expr`] visits.
     pub fn map_exprs(&self, mut change: impl FnMut(&Expr) -> Expr) -> Operator {
         match self {
-            Operator::Scan(_) | Operator::Sort(_) | Operator::SetOp(_) | Operator::With(_) | Operator::CteRef(_) => {
-                self.clone()
-            }
+            Operator::Scan(_)
+            | Operator::Sort(_)
+            | Operator::SetOp(_)
+            | Operator::With(_)
+            | Operator::Recursive(_)
+            | Operator::CteRef(_) => self.clone(),
             Operator::Values(values) => {
                 let rows = values.rows.iter().map(|row| row.iter().map(&mut change).collect()).collect();
                 Values { columns: values.columns.clone(), rows }.into()

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use crate::{ColumnId, ColumnSet, Expr, InstanceId, Table};
+use crate::{ColumnId, ColumnSet, Expr, InstanceId, SetKind, SetOp, Table};
 
 /// Reads some columns of one use of a table.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -66,7 +66,32 @@ pub struct With {
     pub name: Arc<str>,
 }
 
-/// One reader of a [`With`]'s producer.
+/// A recursive CTE: the rows of its first input, the base, and of each round of its second, the step.
+///
+/// In the step, a [`CteRef`] reads this operator's columns, and sees the rows that the round before added. The step runs
+/// at least once, and until a round adds nothing.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Recursive {
+    /// Names the latest rows.
+    pub cte: InstanceId,
+    /// The user's name for them.
+    pub name: Arc<str>,
+    /// Whether every row is added (`UNION ALL`), or only one that is new.
+    pub all: bool,
+    /// The columns that it defines.
+    pub columns: Vec<ColumnId>,
+    /// The base's column at each position, and the step's. They have the same type, if it is one that skep models.
+    pub branches: [Vec<ColumnId>; 2],
+}
+
+impl Recursive {
+    /// The union of the base with one round of the step.
+    pub fn union(&self) -> SetOp {
+        SetOp { kind: SetKind::Union, all: self.all, columns: self.columns.clone(), branches: self.branches.to_vec() }
+    }
+}
+
+/// One reader of a [`With`]'s producer, or of the latest rows of a [`Recursive`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CteRef {
     /// The reader's identity.

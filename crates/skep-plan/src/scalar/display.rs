@@ -159,6 +159,10 @@ impl<'a> Shown<'a> {
                 write!(f, "{} {not}{} {}", self.operand(text), name.to_uppercase(), self.operand(pattern))?;
                 escape.iter().try_for_each(|escape| write!(f, " ESCAPE {}", self.operand(escape)))
             }
+            (Syntax::Template, _) => name.split(Syntax::HOLE).enumerate().try_for_each(|(position, piece)| {
+                f.write_str(piece)?;
+                args.get(position).map_or(Ok(()), |arg| self.at(Precedence::Atom, arg).fmt(f))
+            }),
             (Syntax::Keyword, []) => f.write_str(name),
             _ => write!(f, "{name}({})", self.arguments(args)),
         }

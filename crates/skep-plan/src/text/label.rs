@@ -3,7 +3,7 @@
 use super::names::{Names, quoted};
 use crate::{
     Aggregate, ColumnId, CteRef, Definition, Expr, Frame, FrameBound, FrameExclusion, FrameUnits, Header, Join,
-    JoinKind, Operator, Scan, SetOp, Sort, SortKey, Values, Window,
+    JoinKind, Operator, Recursive, Scan, SetOp, Sort, SortKey, Values, Window,
 };
 
 /// The rows of a `Values` that are spelled out.
@@ -30,6 +30,7 @@ impl Labeller<'_> {
             Operator::Sort(sort) => self.sort(sort),
             Operator::SetOp(set) => self.set_op(set),
             Operator::With(with) => self.0.producer(with.cte).cloned().unwrap_or_else(|| quoted(&with.name)),
+            Operator::Recursive(recursive) => self.recursive(recursive),
             Operator::CteRef(reader) => self.reader(reader),
             Operator::Opaque(opaque) => {
                 let columns = self.columns(opaque.columns.iter().copied());
@@ -151,6 +152,11 @@ impl Labeller<'_> {
         let all = if set.all { "(all) " } else { "" };
         let branches = commas(set.branches.iter().map(|branch| self.columns(branch.iter().copied())));
         format!("{all}{} of {branches}", self.columns(set.columns.iter().copied()))
+    }
+
+    fn recursive(&self, recursive: &Recursive) -> String {
+        let name = self.0.producer(recursive.cte).cloned().unwrap_or_else(|| quoted(&recursive.name));
+        format!("{name} {}", self.set_op(&recursive.union()))
     }
 
     fn reader(&self, reader: &CteRef) -> String {

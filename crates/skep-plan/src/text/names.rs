@@ -35,6 +35,7 @@ impl<'a> Names<'a> {
                     sources.extend(reader.columns.iter().map(|(column, _)| (*column, reader.instance)));
                 }
                 Operator::With(with) => drop(producers.insert(with.cte, quoted(&with.name))),
+                Operator::Recursive(recursive) => drop(producers.insert(recursive.cte, quoted(&recursive.name))),
                 _ => {}
             }
         }

@@ -39,8 +39,8 @@ impl Plan {
 /// The checks that look beyond one operator.
 struct Walk<'a> {
     check: Checker<'a>,
-    /// Those of the enclosing `With`s.
-    producers: Vec<(InstanceId, &'a Relation)>,
+    /// Those of the enclosing `With`s and `Recursive`s: their columns, and the outer ones that a reader must declare.
+    producers: Vec<(InstanceId, &'a ColumnSet, Option<&'a ColumnSet>)>,
     instances: FxHashSet<InstanceId>,
 }
 
@@ -58,8 +58,10 @@ impl<'a> Walk<'a> {
             let beneath = self.relation(input)?;
             self.check.disjoint(&defined, &beneath).map_err(here)?;
             defined |= &beneath;
-            if let Operator::With(with) = operator {
-                self.producers.push((with.cte, input));
+            match operator {
+                Operator::With(with) => self.producers.push((with.cte, input.columns(), Some(input.outer_columns()))),
+                Operator::Recursive(recursive) => self.producers.push((recursive.cte, relation.columns(), None)),
+                _ => {}
             }
         }
         self.producers.truncate(enclosing);
@@ -80,6 +82,7 @@ impl<'a> Walk<'a> {
         let (instance, name) = match operator {
             Operator::Scan(scan) => (scan.source.id, &scan.source.alias),
             Operator::With(with) => (with.cte, &with.name),
+            Operator::Recursive(recursive) => (recursive.cte, &recursive.name),
             Operator::CteRef(reader) => (reader.instance, &reader.alias),
             Operator::Opaque(opaque) => (opaque.instance, &opaque.name),
             _ => return Ok(()),
@@ -88,11 +91,13 @@ impl<'a> Walk<'a> {
     }
 
     fn reader(&self, reader: &CteRef) -> Result<(), Flaw> {
-        let found = self.producers.iter().find(|(cte, _)| *cte == reader.cte);
-        let (_, producer) = found.ok_or(Flaw::Other("it is outside the body of the With that it reads"))?;
+        let found = self.producers.iter().find(|(cte, ..)| *cte == reader.cte);
+        let (_, columns, outer) = found.ok_or(Flaw::Other("it is outside the body of the With that it reads"))?;
         let read = reader.columns.iter().map(|(_, column)| *column).collect();
-        self.check.within(&read, producer.columns(), "the producer's columns")?;
-        self.check.within(producer.outer_columns(), &reader.outer, "the outer columns that the reader declares")
+        self.check.within(&read, columns, "the producer's columns")?;
+        outer.map_or(Ok(()), |outer| {
+            self.check.within(outer, &reader.outer, "the outer columns that the reader declares")
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use super::Flaw;
 use super::expr::{boolean, well_formed};
 use crate::{
     Aggregate, AggregateFunction, Apply, ColumnId, ColumnSet, DataType, Definition, Expr, Frame, FrameBound,
-    FrameUnits, Ids, InstanceId, Join, Operator, Scan, SetOp, Side, SortKey, Values, Window, WindowFunction,
+    FrameUnits, Ids, InstanceId, Join, Operator, Recursive, Scan, SetOp, Side, SortKey, Values, Window, WindowFunction,
 };
 
 const INPUT: &str = "its input's columns";
@@ -42,6 +42,7 @@ impl<'a> Checker<'a> {
             Operator::Sort(sort) => self.order(&sort.keys, inputs[0]),
             Operator::SetOp(set) => self.set_op(set, inputs),
             Operator::With(with) => self.instance(with.cte),
+            Operator::Recursive(recursive) => self.recursive(recursive, inputs),
             Operator::CteRef(reader) => {
                 self.instance(reader.instance)?;
                 self.define(ColumnSet::new(), reader.columns.iter().map(|(column, _)| *column))?;
@@ -177,6 +178,22 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
+    fn recursive(self, recursive: &Recursive, inputs: &[&ColumnSet]) -> Result<(), Flaw> {
+        let columns = &recursive.columns;
+        self.instance(recursive.cte)?;
+        self.define(ColumnSet::new(), columns.iter().copied())?;
+        for (branch, input) in recursive.branches.iter().zip(inputs) {
+            count("columns in a branch", branch.len(), columns.len()..=columns.len())?;
+            self.within(&branch.iter().copied().collect(), input, INPUT)?;
+            for (column, read) in columns.iter().zip(branch) {
+                if self.ty(*column)?.is_modelled() {
+                    self.has_type(*column, self.ty(*read)?)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn order(self, keys: &[SortKey], input: &ColumnSet) -> Result<(), Flaw> {
         self.within(&keys.iter().map(|key| key.column).collect(), input, INPUT)
     }
@@ -227,7 +244,7 @@ fn input_counts(operator: &Operator) -> RangeInclusive<usize> {
         Operator::Scan(_) | Operator::Values(_) | Operator::CteRef(_) => 0..=0,
         Operator::Filter(_) | Operator::Project(_) | Operator::Sort(_) => 1..=1,
         Operator::Aggregate(_) | Operator::Window(_) => 1..=1,
-        Operator::Join(_) | Operator::Apply(_) | Operator::With(_) => 2..=2,
+        Operator::Join(_) | Operator::Apply(_) | Operator::With(_) | Operator::Recursive(_) => 2..=2,
         Operator::SetOp(_) => 1..=usize::MAX,
         Operator::Opaque(_) => 0..=usize::MAX,
     }

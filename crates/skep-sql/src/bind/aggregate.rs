@@ -47,9 +47,9 @@ impl<'a> Binder<'a> {
         }
         self.block.grouping.subqueries.extend(subqueries);
 
-        let resolved =
-            self.dialect.aggregate(&written.name, args).ok_or_else(|| self.unknown_function(&written.name))?;
-        let (function, args, ty) = resolved?;
+        let resolved = self.dialect.aggregate(&written.name, args.clone());
+        let unknown = || Ok((AggregateFunction::Other(written.name.as_str().into()), args, DataType::Unknown));
+        let (function, args, ty) = resolved.unwrap_or_else(unknown)?;
         let is_same = |other: &&PendingAggregate| {
             let call = &other.call;
             (&call.function, &call.args, call.distinct, &call.filter, &other.order)

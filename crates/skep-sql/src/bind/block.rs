@@ -31,6 +31,8 @@ pub(super) struct Block<'a> {
     pub subqueries: Vec<Subquery>,
     pub grouping: Grouping,
     pub windows: Windows<'a>,
+    /// Whether the select list calls a function that may aggregate or return many rows.
+    pub has_unknown_item: bool,
     /// Where input columns are named above the grouping, to point at one that turns out not to be grouped.
     pub mentions: Vec<(ColumnId, Span)>,
 }

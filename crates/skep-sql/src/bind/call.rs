@@ -21,6 +21,8 @@ pub(super) struct Call<'a> {
     pub name: String,
     /// None for `count(*)`.
     pub args: Vec<&'a ast::Expr>,
+    /// For each argument, its name if it has one.
+    names: Vec<Option<&'a ast::Ident>>,
     pub distinct: bool,
     pub filter: Option<&'a ast::Expr>,
     pub order: &'a [ast::OrderByExpr],
@@ -32,23 +34,49 @@ impl<'a> Binder<'a> {
     pub(super) fn function(&mut self, syntax: &'a ast::Function) -> Outcome<Expr> {
         let call = Call::of(syntax)?;
         let declared = self.catalog.function(&call.name);
+        let is_aggregate = declared.is_none() && self.dialect.is_aggregate(&call.name);
+        let is_over_rows = is_aggregate || call.has_aggregate_clause() || syntax.over.is_some();
+        let has_names = call.names.iter().any(Option::is_some);
+        let unsupported = [
+            (has_names && (is_over_rows || CONSTRUCTS.contains(&&*call.name)), "a named argument of this function"),
+            (is_over_rows && !self.lambda_parameters.is_empty(), "an aggregate or a window function in a lambda"),
+        ];
+        refuse(&unsupported, call.at)?;
         if let Some(over) = &syntax.over {
             return self.window(&call, over);
         }
-        if declared.is_none() && self.dialect.is_aggregate(&call.name) {
+        if is_aggregate {
             return self.aggregate(&call);
         }
-        if call.distinct || call.filter.is_some() || !call.order.is_empty() || call.nulls.is_some() {
+        if call.has_aggregate_clause() {
+            if !self.known_functions().contains(&&*call.name) {
+                return self.refuse_typo(&call.name).and_then(|()| self.aggregate(&call));
+            }
             let message = format!("`{}` is not a known aggregate, so it takes only plain arguments", call.name);
             return Err(Fault::new(message, call.at));
         }
         match (declared, call.name.as_str(), &call.args[..]) {
-            (Some(function), _, args) => self.declared_call(function, args),
+            (Some(function), _, _) => self.arguments(&call).map(|args| self.declared_call(function, args)),
             (_, "coalesce", args) | (_, "ifnull", args @ [_, _]) => self.coalesce(args),
             (_, "if", &[condition, then, otherwise]) => self.case(None, [(condition, then)], Some(otherwise)),
             (_, "grouping" | "grouping_id", _) => self.grouping_mask(&call),
-            (_, name, args) => self.call_on(name, args.iter().copied()),
+            (_, name, _) => self.arguments(&call).and_then(|args| self.call(name, args)),
         }
+    }
+
+    fn arguments(&mut self, call: &Call<'a>) -> Outcome<Vec<Expr>> {
+        let bind = |(name, value): (&Option<&'a ast::Ident>, &&'a ast::Expr)| {
+            // A field is named after its column, which may come to have another name.
+            let implied = match super::expr::unparenthesized(value) {
+                ast::Expr::Identifier(column) => Some(column),
+                ast::Expr::CompoundIdentifier(parts) => parts.last(),
+                _ => None,
+            };
+            let is_field = call.name == "struct_pack"
+                || matches!(&*call.name, "struct_insert" | "struct_update") && !std::ptr::eq(*value, call.args[0]);
+            self.argument(name.or(implied.filter(|_| is_field)), value)
+        };
+        call.names.iter().zip(&call.args).map(bind).collect()
     }
 
     /// Calls a built-in function or operator.
@@ -58,19 +86,18 @@ impl<'a> Binder<'a> {
     }
 
     fn call(&mut self, name: &str, args: Vec<Expr>) -> Outcome<Expr> {
-        let call = self.dialect.call(name, args, self.ids).map_err(|error| match error {
-            TypeError::UnknownFunction { .. } => self.unknown_function(name),
-            other => other.into(),
-        })?;
+        let call = match self.dialect.call(name, args.clone(), self.ids) {
+            Err(TypeError::UnknownFunction { .. }) => return self.unmodelled_call(name, args),
+            call => call?,
+        };
         self.progress.volatile_calls += usize::from(call.is_volatile());
         Ok(call)
     }
 
-    fn declared_call(&mut self, function: &Function, args: &[&'a ast::Expr]) -> Outcome<Expr> {
-        let args = self.exprs(args.iter().copied())?;
+    pub(super) fn declared_call(&mut self, function: &Function, args: Vec<Expr>) -> Expr {
         let identity = (function.volatility() == Volatility::Volatile).then(|| self.ids.instance());
         self.progress.volatile_calls += usize::from(identity.is_some());
-        Ok(Expr::call(function.clone(), args, identity))
+        Expr::call(function.clone(), args, identity)
     }
 
     pub(super) fn unknown_function(&self, name: &str) -> Fault {
@@ -80,9 +107,14 @@ impl<'a> Binder<'a> {
         if CONSTRUCTS.contains(&name) {
             return Fault::new(format!("`{name}` does not take this number of arguments"), Span::empty());
         }
+        Fault::unknown("function", name, self.known_functions(), Span::empty())
+    }
+
+    /// The names of the functions that are declared or modelled.
+    pub(super) fn known_functions(&self) -> Vec<&'a str> {
         let mut known: Vec<&str> = self.catalog.functions().map(Function::name).chain(CONSTRUCTS).collect();
         known.extend_from_slice(&self.dialect.window_names().chain(self.dialect.function_names()).collect::<Vec<_>>());
-        Fault::unknown("function", name, known, Span::empty())
+        known
     }
 
     /// Binds a function with a syntax of its own, and refuses every other kind of expression.
@@ -112,7 +144,7 @@ impl<'a> Binder<'a> {
                 let characters = trim_what.as_deref().into_iter().chain(trim_characters.iter().flatten());
                 self.call_on(name, std::iter::once(&**expr).chain(characters))
             }
-            _ => Err(Fault::unsupported(construct(expr), Span::empty())),
+            _ => self.carried(expr)?.ok_or_else(|| Fault::unsupported(construct(expr), Span::empty())),
         }
     }
 }
@@ -126,17 +158,47 @@ impl<'a> Call<'a> {
             (!schema.is_empty(), "a qualified function name"),
             (*uses_odbc_syntax, "an ODBC escape"),
             (*parameters != FunctionArguments::None, "a second list of arguments"),
-            (!within_group.is_empty(), "WITHIN GROUP"),
         ];
         refuse(&unsupported, at)?;
         let (name, filter, nulls) = (name.to_ascii_lowercase(), filter.as_deref(), *null_treatment);
-        let mut call = Call { syntax, name, args: Vec::new(), distinct: false, filter, order: &[], nulls, at };
+        let mut call =
+            Call { syntax, name, args: Vec::new(), names: Vec::new(), distinct: false, filter, order: &[], nulls, at };
         match args {
             FunctionArguments::None => {}
             FunctionArguments::List(list) => call.take_arguments(list)?,
             FunctionArguments::Subquery(_) => return Err(Fault::unsupported("a query as a function's argument", at)),
         }
+        if !within_group.is_empty() {
+            call.take_ordered_set(within_group)?;
+        }
         Ok(call)
+    }
+
+    fn has_aggregate_clause(&self) -> bool {
+        self.distinct || self.filter.is_some() || !self.order.is_empty() || self.nulls.is_some()
+    }
+
+    /// Restates a call WITHIN GROUP as the plain aggregate that it stands for.
+    fn take_ordered_set(&mut self, order: &'a [ast::OrderByExpr]) -> Outcome<()> {
+        let refusal =
+            || Fault::unsupported("WITHIN GROUP, but for a percentile or a mode in ascending order,", self.at);
+        let key = match order {
+            [key] if !key.to_string()[key.expr.to_string().len()..].contains("DESC") && self.order.is_empty() => key,
+            _ => return Err(refusal()),
+        };
+        self.name = match (&*self.name, self.args.len()) {
+            ("percentile_cont", 1) => "quantile_cont".into(),
+            ("percentile_disc", 1) => "quantile_disc".into(),
+            ("mode", 0) => {
+                // Of equally common values, the first wins.
+                self.order = order;
+                "mode".into()
+            }
+            _ => return Err(refusal()),
+        };
+        self.args.insert(0, &key.expr);
+        self.names.insert(0, None);
+        Ok(())
     }
 
     fn take_arguments(&mut self, list: &'a FunctionArgumentList) -> Outcome<()> {
@@ -144,13 +206,10 @@ impl<'a> Call<'a> {
         self.distinct = *duplicate_treatment == Some(DuplicateTreatment::Distinct);
         let counts_rows = self.name == "count" && args.len() == 1 && !self.distinct;
         for arg in args {
-            match arg {
-                FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => self.args.push(expr),
-                FunctionArg::Unnamed(FunctionArgExpr::Wildcard) if counts_rows => {}
-                FunctionArg::Unnamed(_) => return Err(Fault::unsupported("`*` anywhere but in count(*)", self.at)),
-                FunctionArg::Named { .. } | FunctionArg::ExprNamed { .. } => {
-                    return Err(Fault::unsupported("a named argument", self.at));
-                }
+            if !(counts_rows && matches!(arg, FunctionArg::Unnamed(FunctionArgExpr::Wildcard))) {
+                let (name, value) = argument(arg, self.at)?;
+                self.names.push(name);
+                self.args.push(value);
             }
         }
         for clause in clauses {
@@ -164,21 +223,25 @@ impl<'a> Call<'a> {
     }
 }
 
+/// An argument's name, if it has one, and its value.
+pub(super) fn argument(arg: &FunctionArg, at: Span) -> Outcome<(Option<&ast::Ident>, &ast::Expr)> {
+    match arg {
+        FunctionArg::Unnamed(FunctionArgExpr::Expr(value)) => Ok((None, value)),
+        FunctionArg::Named { name, arg: FunctionArgExpr::Expr(value), operator: _ } => Ok((Some(name), value)),
+        FunctionArg::ExprNamed { .. } => Err(Fault::unsupported("an argument named by an expression", at)),
+        _ => Err(Fault::unsupported("`*` anywhere but in count(*)", at)),
+    }
+}
+
 /// What to call an expression that is refused.
 fn construct(expr: &ast::Expr) -> String {
     use ast::Expr as Sql;
     let name = match expr {
         Sql::Tuple(_) => "a row value",
-        Sql::Array(_) => "a list value",
-        Sql::Struct { .. } | Sql::Dictionary(_) => "a struct value",
-        Sql::Map(_) => "a map value",
-        Sql::CompoundFieldAccess { .. } | Sql::JsonAccess { .. } => "a subscript or a field access",
-        Sql::Collate { .. } => "COLLATE",
-        Sql::AtTimeZone { .. } => "AT TIME ZONE",
         Sql::SimilarTo { .. } => "SIMILAR TO",
         Sql::Like { .. } | Sql::ILike { .. } => "LIKE ANY",
         Sql::Overlay { .. } => "OVERLAY",
-        Sql::Lambda(_) => "a lambda",
+        Sql::Lambda(_) => "a lambda in this place",
         _ => return format!("`{}`", expr.to_string().chars().take(60).collect::<String>()),
     };
     name.to_owned()

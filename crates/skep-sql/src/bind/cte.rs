@@ -5,7 +5,6 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 use skep_plan::{CteRef, InstanceId, Operator, OutputColumn, Relation, With};
 use sqlparser::ast::{self, CteAsMaterialized};
-use sqlparser::tokenizer::Span;
 
 use super::from::rename_columns;
 use super::query::Nesting;
@@ -15,8 +14,8 @@ use crate::error::{Fault, Outcome, refuse};
 /// A CTE that is in scope.
 pub(super) struct Cte<'a> {
     pub name: &'a str,
-    /// `None` under WITH RECURSIVE, until its query is bound.
-    producer: Option<(InstanceId, Rows)>,
+    pub id: InstanceId,
+    pub producer: Rows,
 }
 
 impl<'a> Binder<'a> {
@@ -28,22 +27,19 @@ impl<'a> Binder<'a> {
     ) -> Outcome<Rows> {
         let Some(ast::With { with_token: _, recursive, cte_tables }) = with else { return body(self) };
         let enclosing = self.ctes.len();
-        if *recursive {
-            self.ctes.extend(cte_tables.iter().map(|cte| Cte { name: &cte.alias.name.value, producer: None }));
-        }
         let mut names = HashSet::new();
         for cte in cte_tables {
             let name = &cte.alias.name;
             if !names.insert(name.value.to_ascii_lowercase()) {
                 return Err(Fault::new(format!("WITH defines `{}` twice", name.value), name.span));
             }
-            let rows = self.producer(cte)?;
-            self.ctes.push(Cte { name: &name.value, producer: Some((self.ids.instance(), rows)) });
+            let producer = self.producer(cte, *recursive)?;
+            self.ctes.push(Cte { name: &name.value, id: self.ids.instance(), producer });
         }
         let mut rows = body(self)?;
         let mut read: HashSet<InstanceId> = ctes_read(&rows.relation).collect();
-        for Cte { name, producer } in self.ctes.drain(enclosing..).rev() {
-            if let Some((cte, producer)) = producer.filter(|(cte, _)| read.contains(cte)) {
+        for Cte { name, id: cte, producer } in self.ctes.drain(enclosing..).rev() {
+            if read.contains(&cte) {
                 read.extend(ctes_read(&producer.relation));
                 rows.relation = Relation::new(With { cte, name: name.into() }, [producer.relation, rows.relation]);
             }
@@ -51,10 +47,10 @@ impl<'a> Binder<'a> {
         Ok(rows)
     }
 
-    fn producer(&mut self, cte: &'a ast::Cte) -> Outcome<Rows> {
+    fn producer(&mut self, cte: &'a ast::Cte, may_recur: bool) -> Outcome<Rows> {
         let ast::Cte { alias, query, from, materialized, closing_paren_token: _ } = cte;
         let volatile_calls = self.progress.volatile_calls;
-        let mut rows = self.query(query, Nesting::Inner)?;
+        let mut rows = if may_recur { self.recursive_query(query, alias)? } else { self.query(query, Nesting::Inner)? };
         // Only a volatile query can tell being computed once from being computed for each reader.
         let is_repeated = *materialized == Some(CteAsMaterialized::NotMaterialized);
         let is_volatile = self.progress.volatile_calls > volatile_calls;
@@ -68,9 +64,9 @@ impl<'a> Binder<'a> {
     }
 
     /// A new reader of the CTE with this name, if one is in scope.
-    pub(super) fn read_cte(&mut self, name: &str, alias: &Arc<str>, at: Span) -> Outcome<Option<Rows>> {
-        let Some(found) = self.ctes.iter().rfind(|cte| cte.name.eq_ignore_ascii_case(name)) else { return Ok(None) };
-        let (cte, producer) = found.producer.as_ref().ok_or_else(|| Fault::unsupported("a recursive CTE", at))?;
+    pub(super) fn read_cte(&mut self, name: &str, alias: &Arc<str>) -> Option<Rows> {
+        let found = self.ctes.iter().rfind(|cte| cte.name.eq_ignore_ascii_case(name))?;
+        let Cte { id: cte, producer, .. } = found;
         let (mut columns, mut ids_by_source) = (Vec::new(), HashMap::new());
         let mut read = |source, name: Option<&Arc<str>>| {
             *ids_by_source.entry(source).or_insert_with(|| {
@@ -86,11 +82,11 @@ impl<'a> Binder<'a> {
         let order = producer.order.iter().map(|key| key.on(read(key.column, None))).collect();
         let outer = producer.relation.outer_columns().clone();
         let reader = CteRef { instance: self.ids.instance(), cte: *cte, alias: alias.clone(), columns, outer };
-        Ok(Some(Rows { relation: Relation::new(reader, []), output, order }))
+        Some(Rows { relation: Relation::new(reader, []), output, order })
     }
 }
 
-fn ctes_read(relation: &Relation) -> impl Iterator<Item = InstanceId> {
+pub(super) fn ctes_read(relation: &Relation) -> impl Iterator<Item = InstanceId> {
     relation.descendants().filter_map(|relation| match relation.operator() {
         Operator::CteRef(reader) => Some(reader.cte),
         _ => None,

@@ -37,8 +37,8 @@ impl<'a> Binder<'a> {
     fn expr_by_kind(&mut self, expr: &'a ast::Expr) -> Outcome<Expr> {
         use ast::Expr as Sql;
         match expr {
-            Sql::Identifier(name) => self.column(std::slice::from_ref(name)),
-            Sql::CompoundIdentifier(parts) => self.column(parts),
+            Sql::Identifier(name) => self.name(std::slice::from_ref(name)),
+            Sql::CompoundIdentifier(parts) => self.name(parts),
             Sql::Nested(_) => self.expr(unparenthesized(expr)),
             Sql::Value(literal) => self.literal(literal),
             Sql::TypedString(literal) => self.typed_literal(literal),

@@ -43,17 +43,20 @@ impl<'a> Binder<'a> {
                 inheritance,
             } => {
                 let unsupported = [
-                    (args.is_some(), "a table function"),
+                    (args.as_ref().is_some_and(|args| args.settings.is_some()), "SETTINGS"),
                     (!with_hints.is_empty() || !index_directives.is_empty(), "a table hint"),
                     (version.is_some(), "reading a table's earlier version"),
-                    (*with_ordinality, "WITH ORDINALITY"),
+                    (*with_ordinality && args.is_none(), "WITH ORDINALITY"),
                     (!partitions.is_empty(), "PARTITION"),
                     (json_path.is_some(), "a JSON path"),
                     (sample.is_some(), "TABLESAMPLE"),
                     (inheritance.is_some(), "table inheritance"),
                 ];
                 refuse(&unsupported, name_place(name))?;
-                self.named_source(Path::of(name)?, alias.as_ref())
+                match args {
+                    Some(args) => self.table_function(name, &args.args, *with_ordinality, alias.as_ref()),
+                    None => self.named_source(Path::of(name)?, alias.as_ref()),
+                }
             }
             // DuckDB lets every subquery see the items before it, LATERAL or not.
             TableFactor::Derived { lateral: _, subquery, alias, sample } => {
@@ -68,9 +71,11 @@ impl<'a> Binder<'a> {
                 }
                 Ok(source)
             }
-            TableFactor::Function { name, .. } => unsupported("a table function", name_place(name)),
-            TableFactor::TableFunction { .. } => unsupported("a table function", Span::empty()),
-            TableFactor::UNNEST { .. } => unsupported("UNNEST", Span::empty()),
+            TableFactor::Function { lateral: _, name, args, with_ordinality, alias } => {
+                self.table_function(name, args, *with_ordinality, alias.as_ref())
+            }
+            TableFactor::TableFunction { .. } => unsupported("TABLE(..)", Span::empty()),
+            TableFactor::UNNEST { .. } => unsupported("this form of UNNEST", Span::empty()),
             TableFactor::Pivot { .. } => unsupported("PIVOT", Span::empty()),
             TableFactor::Unpivot { .. } | TableFactor::UnpivotExpr { .. } => unsupported("UNPIVOT", Span::empty()),
             TableFactor::JsonTable { .. } => unsupported("JSON_TABLE", Span::empty()),
@@ -88,7 +93,7 @@ impl<'a> Binder<'a> {
         }
         let own_name: Option<Arc<str>> = alias.map(|alias| alias.name.value.as_str().into());
         let cte = match path.schema[..] {
-            [] => self.read_cte(&path.name, own_name.as_ref().unwrap_or(&path.name), path.at)?,
+            [] => self.read_cte(&path.name, own_name.as_ref().unwrap_or(&path.name)),
             _ => None,
         };
         let (Rows { relation, output, order }, schema) = match cte {
@@ -143,7 +148,7 @@ impl<'a> Binder<'a> {
 }
 
 /// The scope of one table, under its alias if it has one.
-fn scope(mut table: NamedTable, alias: Option<&TableAlias>) -> Outcome<Scope> {
+pub(super) fn scope(mut table: NamedTable, alias: Option<&TableAlias>) -> Outcome<Scope> {
     if let Some(alias) = alias {
         rename_columns(&mut table.columns, alias)?;
         table = NamedTable { schema: Vec::new(), name: alias.name.value.as_str().into(), ..table };

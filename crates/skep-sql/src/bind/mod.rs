@@ -19,15 +19,19 @@ mod item;
 mod join;
 mod literal;
 mod name;
+mod nested;
 mod order;
 mod projection;
 mod query;
+mod recursion;
 mod row;
 mod scope;
 mod select;
 mod set_op;
 mod star;
 mod subquery;
+mod table_function;
+mod unmodelled;
 mod window;
 
 use std::mem;
@@ -74,6 +78,8 @@ struct Binder<'a> {
     outer: Vec<Block<'a>>,
     /// The CTEs in scope, outermost first.
     ctes: Vec<Cte<'a>>,
+    /// The parameters of the enclosing lambdas, outermost first.
+    lambda_parameters: Vec<&'a str>,
 }
 
 /// What a query's binder shares with those of its views.
@@ -89,7 +95,16 @@ struct Progress {
 
 impl<'a> Binder<'a> {
     fn new(catalog: &'a Catalog, dialect: Dialect, ids: &'a mut Ids, progress: &'a mut Progress) -> Binder<'a> {
-        Binder { catalog, dialect, ids, progress, block: Block::default(), outer: Vec::new(), ctes: Vec::new() }
+        Binder {
+            catalog,
+            dialect,
+            ids,
+            progress,
+            block: Block::default(),
+            outer: Vec::new(),
+            ctes: Vec::new(),
+            lambda_parameters: Vec::new(),
+        }
     }
 
     /// Does `work` one level of nesting further in.

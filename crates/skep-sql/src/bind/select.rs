@@ -71,10 +71,10 @@ impl<'a> Binder<'a> {
             return Err(Fault::new("QUALIFY needs a window function", qualify.predicate.at));
         }
         if select.distinct == Some(Distinct::Distinct) {
-            let rows = self.project(relation, list, &[]);
+            let rows = self.project(relation, list, &[])?;
             return Ok(self.distinct(rows));
         }
-        Ok(self.project(relation, list, &order))
+        self.project(relation, list, &order)
     }
 
     fn filter_clause(&mut self, clause: Clause, written: Option<&'a ast::Expr>) -> Outcome<Condition> {
@@ -115,10 +115,11 @@ impl<'a> Binder<'a> {
     }
 
     /// Computes the select list, and keeps the keys of its order, or else those of the input's. Applies DISTINCT ON.
-    fn project(&mut self, input: Relation, list: SelectList, input_order: &[SortKey]) -> Rows {
+    fn project(&mut self, input: Relation, list: SelectList, input_order: &[SortKey]) -> Outcome<Rows> {
         let SelectList { values, order, distinct_on, subqueries } = list;
         let partition: Vec<_> =
             distinct_on.into_iter().map(|term| term.key(|item| values[item].expr.clone())).collect();
+        let inherits_order = order.is_empty() && !input_order.is_empty();
         let keys = match order[..] {
             [] => OrderKey::all(input_order, self.ids),
             _ => order.into_iter().map(|term| term.key(|item| values[item].expr.clone())).collect(),
@@ -131,7 +132,7 @@ impl<'a> Binder<'a> {
         }
         let order = projection.share_order(keys, self.ids);
         let partition: ColumnSet = projection.share_order(partition, self.ids).iter().map(|key| key.column).collect();
-        let rows = Rows { relation: projection.finish(), output, order };
+        let rows = self.keep_as_written(Rows { relation: projection.finish(), output, order }, inherits_order);
         if partition.is_empty() { rows } else { self.first_of_each(partition, rows) }
     }
 }

@@ -76,12 +76,17 @@ impl<'a> Binder<'a> {
         for branch in branches {
             let mut conversions = Projection::new(branch.relation);
             let convert = |(named, ty): (OutputColumn, &DataType)| {
-                conversions.add(self.ids.expr(named.column).converted(ty), named.name, self.ids)
+                let value = self.ids.expr(named.column);
+                conversions.add(
+                    if *ty == DataType::Unknown { value } else { value.converted(ty) },
+                    named.name,
+                    self.ids,
+                )
             };
             set.branches.push(branch.output.into_iter().zip(&types).map(convert).collect());
             inputs.push(conversions.finish_if_computing());
         }
-        Rows { relation: Relation::new(set, inputs), output, order: Vec::new() }
+        Rows { relation: Relation::new(self.set_operator(set), inputs), output, order: Vec::new() }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use sqlparser::ast::{Expr, UnaryOperator};
+use sqlparser::ast::{Expr, LambdaFunction, LambdaFunctionParameter, LambdaSyntax, OneOrManyWithParens, UnaryOperator};
 use sqlparser::dialect::{Dialect, DuckDbDialect, Precedence};
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
@@ -61,6 +61,9 @@ impl Dialect for DuckDb {
             Token::Tilde => UnaryOperator::BitwiseNot,
             // The parser takes `E'..'` from PostgreSQL alone, and the binder can only name what is parsed.
             Token::EscapedStringLiteral(_) => return Some(parser.parse_value().map(Expr::Value)),
+            Token::Word(ref word) if word.keyword == Keyword::LAMBDA && starts_lambda(parser) => {
+                return Some(lambda(parser));
+            }
             Token::LParen if opens_compound_query(parser, parser.index()) => return Some(subquery(parser)),
             Token::LParen if is_in_quantified_compound_query(parser) => {
                 return Some(parser.parse_query().map(Expr::Subquery));
@@ -141,6 +144,20 @@ fn opens_compound_query(parser: &Parser, start: usize) -> bool {
         depth == 1
     });
     is_one_of(tokens.next(), &[UNION, INTERSECT, EXCEPT, ORDER, LIMIT, OFFSET])
+}
+
+fn starts_lambda(parser: &Parser) -> bool {
+    matches!(parser.peek_tokens(), [_, Token::Word(_), Token::Colon | Token::Comma])
+}
+
+/// `lambda x, y: body`. The parser's own switch for this would also read the operator `->` as a lambda.
+fn lambda(parser: &mut Parser) -> Result<Expr, ParserError> {
+    parser.advance_token();
+    let names = parser.parse_comma_separated(Parser::parse_identifier)?;
+    parser.expect_token(&Token::Colon)?;
+    let params = names.into_iter().map(|name| LambdaFunctionParameter { name, data_type: None }).collect();
+    let (params, body) = (OneOrManyWithParens::Many(params), Box::new(parser.parse_expr()?));
+    Ok(Expr::Lambda(LambdaFunction { params, body, syntax: LambdaSyntax::LambdaKeyword }))
 }
 
 fn subquery(parser: &mut Parser) -> Result<Expr, ParserError> {

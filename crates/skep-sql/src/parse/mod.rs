@@ -4,6 +4,7 @@ mod dialect;
 mod frame;
 mod parameter;
 mod place;
+mod surround;
 
 use std::sync::Arc;
 
@@ -16,6 +17,7 @@ use sqlparser::dialect::Dialect;
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer};
+pub(crate) use surround::Placement;
 
 use crate::error::{Fault, Outcome};
 use crate::limits;
@@ -34,10 +36,34 @@ pub(crate) struct Syntax {
 impl Syntax {
     /// Parses one statement.
     pub fn parse(text: &str, dialect: &dyn Dialect) -> Outcome<Syntax> {
-        let mut tokens = tokens(text, dialect)?;
+        Ok(Syntax::parse_until(tokens(text, dialect)?, dialect, |_| false)?.0)
+    }
+
+    /// Parses a query, or the query within a statement that takes its rows.
+    pub fn parse_placed_query(text: &str) -> Outcome<(Syntax, Option<Placement>)> {
+        let mut tokens = tokens(text, &DuckDb)?;
+        let (syntax, placement) = match surround::head(&tokens)? {
+            None => (Syntax::parse_until(tokens, &DuckDb, |_| false)?.0, None),
+            Some((start, placement)) => {
+                let (syntax, tail) = Syntax::parse_until(tokens.split_off(start), &DuckDb, surround::starts_tail)?;
+                (syntax, Some(Placement { tail, ..placement }))
+            }
+        };
+        syntax.read_query(|_| Ok(()))?;
+        Ok((syntax, placement))
+    }
+
+    /// Parses one statement, after which there is nothing or a token that `may_follow`, whose place it gives.
+    fn parse_until(
+        mut tokens: Vec<TokenWithSpan>,
+        dialect: &dyn Dialect,
+        may_follow: fn(&TokenWithSpan) -> bool,
+    ) -> Outcome<(Syntax, Option<Span>)> {
         parameter::number_parameters(&mut tokens);
         let parameters = parameters(&tokens);
         refuse_unparsed_clauses(&tokens)?;
+        let is_parameter = |token: &&TokenWithSpan| matches!(token.token, Token::Placeholder(_));
+        let last_parameter = tokens.iter().rfind(is_parameter).map_or(Span::empty(), |token| token.span);
         let end = tokens.last().map_or(Span::empty(), |last| Span::new(last.span.end, last.span.end));
         let is_data = |token: &Token| matches!(token, Token::Comma | Token::Number(..) | Token::SingleQuotedString(_));
         let words = tokens.iter().filter(|token| !is_data(&token.token)).count();
@@ -48,12 +74,17 @@ impl Syntax {
         let parsed = with_stack_for(words, || {
             let statement = parser.parse_statement()?;
             match parser.peek_token_ref() {
-                next if next.token == Token::EOF => Ok(statement),
+                next if next.token == Token::EOF => Ok((statement, None)),
+                next if may_follow(next) => Ok((statement, Some(next.span))),
                 next => parser.expected_ref("the end of the statement", next),
             }
         });
         match parsed {
-            Ok(statement) => Ok(Syntax { statements: vec![statement], words, parameters }),
+            // The printed query numbers its parameters, which the text after it would not follow.
+            Ok((_, Some(next))) if last_parameter.start > next.start => {
+                Err(Fault::unsupported("a parameter after a statement's query", last_parameter))
+            }
+            Ok((statement, next)) => Ok((Syntax { statements: vec![statement], words, parameters }, next)),
             Err(error) => Err(syntax_fault(error, end).or_at(|| parser.get_current_token().span)),
         }
     }

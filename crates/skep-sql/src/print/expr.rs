@@ -217,6 +217,7 @@ impl Printer {
                 let text = self.operand(text)?.above(Precedence::Predicate);
                 Sql::negatable(text, &name.to_ascii_uppercase(), text![pattern, escape])
             }
+            (Syntax::Template, _) => self.template(name, call.args())?,
             (Syntax::Keyword, []) => Sql::primary(name),
             _ => self.function_call(name, &operands)?,
         })

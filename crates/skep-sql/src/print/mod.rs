@@ -13,6 +13,7 @@ mod doc;
 mod expr;
 mod join;
 mod names;
+mod opaque;
 mod operator;
 mod parameter;
 mod question;
@@ -28,7 +29,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use skep_plan::{ColumnId, ColumnSet, Dialect, Expr, Header, Ids, InstanceId, Operator, PhysicalPlan, Plan, Relation};
+use skep_plan::{
+    ColumnId, ColumnSet, Dialect, Expr, Header, Ids, InstanceId, Operator, PhysicalPlan, Plan, Relation, Surround,
+};
 
 use block::Atom;
 use doc::Doc;
@@ -57,13 +60,21 @@ pub fn to_sql(plan: &PhysicalPlan) -> Result<String, PrintError> {
     logical_to_sql(&plan.to_logical())
 }
 
-/// A logical plan as a query for its engine, with the same columns, names, types, rows and final order.
+/// A logical plan as a query for its engine, with the same columns, names, types, rows and final order. A query
+/// that was read from within a statement is written within it again.
 pub fn logical_to_sql(plan: &Plan) -> Result<String, PrintError> {
-    let sql = Printer::new(plan)?.query(plan.root(), plan.header(), &[])?.render();
-    match &parameter::unread(&plan.header().parameters, &sql)[..] {
-        [] => Ok(sql),
-        unread => Ok(Printer::new(plan)?.query(plan.root(), plan.header(), unread)?.render()),
+    let mut query = Printer::new(plan)?.query(plan.root(), plan.header(), &[])?;
+    let mut sql = query.render();
+    if let unread @ [_, ..] = &parameter::unread(&plan.header().parameters, &sql)[..] {
+        query = Printer::new(plan)?.query(plan.root(), plan.header(), unread)?;
+        sql = query.render();
     }
+    Ok(match &plan.header().surround {
+        None => sql,
+        Some(Surround { head, tail }) if tail.is_empty() => format!("{head}\n{sql}"),
+        // Without the parentheses, a join could take the ON of ON CONFLICT for its own.
+        Some(Surround { head, tail }) => format!("{head} {}\n{tail}", query.enclosed().render()),
+    })
 }
 
 struct Printer {

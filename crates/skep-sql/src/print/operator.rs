@@ -15,10 +15,8 @@ impl Printer {
             (Operator::Scan(scan), []) => self.scan(scan, needed),
             (Operator::Values(values), []) => self.values(values, needed)?,
             (Operator::CteRef(reader), []) => self.cte_ref(reader)?,
-            (Operator::Opaque(opaque), []) => self.table_function(opaque)?,
-            (Operator::Opaque(opaque), _) => {
-                return Err(PrintError::Inexpressible(format!("the operator `{}`, which has inputs,", opaque.name)));
-            }
+            (Operator::Opaque(opaque), inputs) => self.opaque(opaque, inputs)?,
+            (Operator::Recursive(recursive), [base, step]) => self.recursive(recursive, [base, step])?,
             (Operator::Filter(filter), [input]) => {
                 let block = self.relation(input, &(needed | filter.predicate.columns()))?;
                 self.filter(block, &filter.predicate, needed)?

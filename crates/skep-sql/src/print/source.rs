@@ -1,9 +1,9 @@
-//! What a FROM can name: tables, lists, table functions, CTEs and set operations.
+//! What a FROM can name: tables, lists, CTEs and set operations.
 
 use std::sync::Arc;
 
 use skep_plan::{
-    Aggregate, ColumnId, ColumnSet, CteRef, Definition, Expr, Opaque, Project, Relation, Scan, SetKind, SetOp, Sort,
+    Aggregate, ColumnId, ColumnSet, CteRef, Definition, Expr, Project, Recursive, Relation, Scan, SetKind, SetOp, Sort,
     Values, With,
 };
 
@@ -34,7 +34,12 @@ impl Printer {
     }
 
     /// A block over `source AS alias(columns)`.
-    fn renamed_table(&mut self, source: Doc, wish: &str, columns: impl IntoIterator<Item = ColumnId>) -> Block {
+    pub(super) fn renamed_table(
+        &mut self,
+        source: Doc,
+        wish: &str,
+        columns: impl IntoIterator<Item = ColumnId>,
+    ) -> Block {
         let (alias, columns) = (self.aliases.claim(wish), self.name_columns(columns));
         let names = Doc::filled_list(columns.iter().map(|(_, name)| self.identifier(name).into()));
         let from = text![source, " AS ", self.identifier(&alias), (!columns.is_empty()).then(|| names.enclosed())];
@@ -69,11 +74,26 @@ impl Printer {
         Ok(block)
     }
 
-    pub(super) fn table_function(&mut self, opaque: &Opaque) -> Result<Block> {
-        let arguments = opaque.arguments.iter().map(|argument| self.resolve(&Block::default(), argument));
-        let arguments = self.exprs(&arguments.collect::<Result<Vec<_>>>()?)?;
-        let call = text![self.spelling.function(&opaque.name), Doc::list(arguments).enclosed()];
-        Ok(self.renamed_table(call, &opaque.name, opaque.columns.iter().copied()))
+    /// The declaration stays in a query of its own, since RECURSIVE changes the meaning of other unions in its clause.
+    pub(super) fn recursive(&mut self, recursive: &Recursive, [base, step]: [&Relation; 2]) -> Result<Block> {
+        let [base_output, step_output] =
+            recursive.branches.each_ref().map(|branch| branch.iter().map(|column| (*column, None)).collect::<Vec<_>>());
+        let (name, columns) =
+            (self.tables.claim(&recursive.name), self.name_columns(recursive.columns.iter().copied()));
+        let names = Doc::filled_list(columns.iter().map(|(_, name)| self.identifier(name).into())).enclosed();
+        let spelled = self.identifier(&name);
+
+        let base = self.branch(base, &base_output)?;
+        self.ctes.insert(recursive.cte, Cte { name, columns: columns.clone() });
+        let step = self.branch(step, &step_output)?;
+        self.ctes.remove(&recursive.cte);
+
+        let keyword = if recursive.all { "UNION ALL" } else { "UNION" };
+        let union = text![base, Doc::newline(), keyword, Doc::newline(), step].enclosed();
+        let declaration = text!["WITH RECURSIVE ", spelled.clone(), names, " AS ", union];
+        let query = text![declaration, Doc::newline(), "SELECT * FROM ", spelled].enclosed();
+        let alias = self.aliases.claim(&recursive.name);
+        Ok(self.table(text![query, " AS ", self.identifier(&alias)], alias, &columns))
     }
 
     pub(super) fn with(

@@ -37,6 +37,7 @@ pub(super) fn estimate(g: &Graph, node: &Node) -> Estimate {
         (Operator::Sort(sort), [input]) => of_sort(sort, input),
         (Operator::SetOp(set), inputs) => of_set_op(g, set, inputs),
         (Operator::With(_), [_, body]) => Estimate::clone(body),
+        (Operator::Recursive(_), [base, step]) => with_rows(g, base.rows + RECURSIVE_ROUNDS * step.rows, columns),
         (Operator::CteRef(reader), _) => match g.producer(reader.cte).map(|producer| g.estimate(producer)) {
             Some(producer) => {
                 let read = |&(column, source): &(ColumnId, ColumnId)| (column, value_of(&g.column(source), &producer));
@@ -49,6 +50,9 @@ pub(super) fn estimate(g: &Graph, node: &Node) -> Estimate {
         }
     }
 }
+
+/// How often a recursive step is taken to run. No statistic tells.
+const RECURSIVE_ROUNDS: f64 = 10.0;
 
 pub(super) fn unknown(g: &Graph, columns: &ColumnSet) -> Estimate {
     with_rows(g, DEFAULT_ROWS, columns)

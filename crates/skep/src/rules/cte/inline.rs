@@ -34,7 +34,7 @@ pub(super) fn cte_inline(g: &mut Graph, with: Matched<With>) -> Rewritten {
 
 /// `With(c, body(Ref(c)))` → `body(c)`, for every such CTE at once, since each rebuilds the whole of its body.
 ///
-/// Inside a subquery the producer would run again for each outer row, so there it must be repeatable.
+/// Inside a subquery or a recursive step the producer would run again and again, so there it must be repeatable.
 pub(super) fn remove_infrequent_ctes(g: &mut Graph, root: Class) -> Rewritten {
     g.has_ctes().or_skip("there is no CTE")?;
     let tree = g.tree(root);
@@ -52,7 +52,7 @@ fn count_reads(g: &Graph, tree: &Tree, in_subquery: bool, reads: &mut HashMap<In
         *reads.entry(reader.cte).or_default() += if in_subquery && may_differ() { 2 } else { 1 };
     }
     for (position, input) in tree.inputs.iter().enumerate() {
-        let is_subquery = position == 1 && matches!(tree.operator(), Operator::Apply(_));
+        let is_subquery = position == 1 && matches!(tree.operator(), Operator::Apply(_) | Operator::Recursive(_));
         count_reads(g, input, in_subquery || is_subquery, reads);
     }
 }

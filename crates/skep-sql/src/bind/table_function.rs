@@ -1,0 +1,59 @@
+//! Table functions in FROM, which are opaque leaves.
+
+use skep_plan::{ColumnSet, DataType, Expr, Opaque, OpaqueForm, OutputColumn, Relation};
+use sqlparser::ast::{FunctionArg, ObjectName, TableAlias};
+
+use super::Binder;
+use super::block::{Block, Clause};
+use super::call::argument;
+use super::from::{Source, scope};
+use super::scope::{NamedTable, Scope};
+use crate::error::{Fault, Outcome, refuse};
+use crate::path::Path;
+
+impl<'a> Binder<'a> {
+    pub(super) fn table_function(
+        &mut self,
+        name: &ObjectName,
+        args: &'a [FunctionArg],
+        with_ordinality: bool,
+        alias: Option<&TableAlias>,
+    ) -> Outcome<Source> {
+        let Path { schema, name, at } = Path::of(name)?;
+        refuse(&[(!schema.is_empty(), "a qualified function name")], at)?;
+        let block = Block::new(Scope::default(), ColumnSet::new(), Clause::Values);
+        let (arguments, block) = self.within(block, |binder| {
+            let bind = |arg| argument(arg, at).and_then(|(name, value)| binder.argument(name, value));
+            args.iter().map(bind).collect::<Outcome<Vec<_>>>()
+        })?;
+        refuse(&[(!block.subqueries.is_empty(), "a subquery in a table function's arguments")], at)?;
+
+        let listed = alias.map_or(&[][..], |alias| &alias.columns);
+        let columns: Vec<(&str, DataType)> = match sole_column(&name.to_ascii_lowercase(), &arguments) {
+            Some(ty) if with_ordinality && !listed.is_empty() => vec![(&name, ty), ("ordinality", DataType::BigInt)],
+            Some(ty) if !with_ordinality => vec![(alias.map_or(&name, |alias| &alias.name.value), ty)],
+            None if !listed.is_empty() => listed.iter().map(|it| (&*it.name.value, DataType::Unknown)).collect(),
+            _ => {
+                let message =
+                    format!("the columns of `{name}` are not known; list them all, as in `{name}(..) AS t(a, b)`");
+                return Err(Fault::new(message, at));
+            }
+        };
+        let define = |(name, ty): (&str, _)| OutputColumn { name: name.into(), column: self.ids.column(name, ty) };
+        let output: Vec<_> = columns.into_iter().map(define).collect();
+        let form = if with_ordinality { OpaqueForm::CallWithOrdinality } else { OpaqueForm::Call };
+        let columns = output.iter().map(|named| named.column).collect();
+        let call = Opaque { instance: self.ids.instance(), name: name.clone(), form, arguments, columns };
+        let table = NamedTable { schema: Vec::new(), name, columns: output };
+        Ok(Source { relation: Relation::new(call, []), scope: scope(table, alias)?, order: Vec::new() })
+    }
+}
+
+/// The type of the column of a function that is known to return just one.
+fn sole_column(function: &str, arguments: &[Expr]) -> Option<DataType> {
+    match (function, arguments) {
+        ("range" | "generate_series", _) if arguments.iter().all(|arg| arg.ty().is_integer()) => Some(DataType::BigInt),
+        ("range" | "generate_series", _) | ("unnest", [_]) => Some(DataType::Unknown),
+        _ => None,
+    }
+}

@@ -1,0 +1,116 @@
+//! Calls of functions that skep has no model of, and the operators that keep their meaning.
+
+use std::sync::{Arc, LazyLock};
+
+use hashbrown::HashMap;
+use skep_plan::{
+    ColumnId, ColumnSet, DataType, Expr, Function, Opaque, OpaqueForm, Operator, OutputColumn, Relation, SetOp,
+    SortKey, Volatility,
+};
+use sqlparser::tokenizer::Span;
+
+use super::block::Clause;
+use super::{Binder, Rows};
+use crate::error::{Fault, Outcome, refuse};
+
+/// DuckDB's functions that give one value for each row. In the file, `!` marks a volatile one.
+static SCALARS: LazyLock<HashMap<&str, Volatility>> = LazyLock::new(|| {
+    let entry = |word: &'static str| {
+        word.strip_suffix('!').map_or((word, Volatility::Stable), |name| (name, Volatility::Volatile))
+    };
+    include_str!("duckdb_scalars.txt").split_whitespace().map(entry).collect()
+});
+
+/// The functions that return many rows.
+const SET_RETURNING: [&str; 4] = ["generate_subscripts", "regexp_split_to_table", "unlist", "unnest"];
+
+/// What is written as a call, but depends on how its argument is spelled or where it is evaluated.
+const SYNTACTIC: [&str; 4] = ["alias", "columns", "try", "unpack"];
+
+/// A shorter name is one edit from too many others to be taken for a slip.
+const SHORTEST_TYPO: usize = 4;
+
+impl Binder<'_> {
+    /// A call that is carried through as written.
+    pub(super) fn unmodelled_call(&mut self, name: &str, args: Vec<Expr>) -> Outcome<Expr> {
+        refuse(&[(SYNTACTIC.contains(&name), &format!("`{name}(..)`"))], Span::empty())?;
+        let volatility = SCALARS.get(name).copied();
+        if SET_RETURNING.contains(&name) {
+            refuse(
+                &[(self.block.clause != Clause::Select, &format!("`{name}` outside a select list or FROM"))],
+                Span::empty(),
+            )?;
+        } else if volatility.is_none() {
+            self.refuse_typo(name)?;
+            self.refuse_possible_aggregate(name, &args)?;
+        }
+        self.block.has_unknown_item |= volatility.is_none() && self.block.clause == Clause::Select;
+        let function =
+            Function::new(name, DataType::Unknown).with_volatility(volatility.unwrap_or(Volatility::Volatile));
+        Ok(self.declared_call(&function, args))
+    }
+
+    /// Refuses a name that is, or is one edit from, that of a function which the engine is known to have.
+    pub(super) fn refuse_typo(&self, name: &str) -> Outcome<()> {
+        let mut known = self.known_functions();
+        if known.contains(&name) {
+            return Err(self.unknown_function(name));
+        }
+        let mut others: Vec<&str> = SCALARS.keys().copied().chain(SET_RETURNING).collect();
+        others.sort_unstable();
+        known.extend(others);
+        known.retain(|other| name.len() >= SHORTEST_TYPO && strsim::osa_distance(name, other) <= 1);
+        if known.is_empty() { Ok(()) } else { Err(Fault::unknown("function", name, known, Span::empty())) }
+    }
+
+    /// Above GROUP BY, only an aggregate among its arguments shows that a function is not one itself.
+    fn refuse_possible_aggregate(&self, name: &str, args: &[Expr]) -> Outcome<()> {
+        let keys: ColumnSet = self.block.grouping.keys.iter().map(|key| key.column).collect();
+        let is_grouped =
+            self.block.clause == Clause::Having || self.block.clause.is_above_grouping() && !keys.is_empty();
+        let of_rows = &keys | &self.block.input;
+        if is_grouped && args.iter().all(|arg| arg.columns().is_subset(&of_rows)) {
+            let message = format!(
+                "unknown function `{name}` may or may not be an aggregate; if it is one, add `FILTER (WHERE TRUE)`"
+            );
+            return Err(Fault::new(message, Span::empty()));
+        }
+        Ok(())
+    }
+
+    /// Makes a select list opaque if a call in it may aggregate or return many rows.
+    pub(super) fn keep_as_written(&mut self, rows: Rows, inherits_order: bool) -> Outcome<Rows> {
+        let (true, Operator::Project(project)) = (self.block.has_unknown_item, rows.relation.operator()) else {
+            return Ok(rows);
+        };
+        refuse(&[(inherits_order, "an unknown function or UNNEST over an ordered subquery")], Span::empty())?;
+        let old = rows.relation.columns();
+        let arguments = old.iter().map(|column| project.inline(&self.ids.expr(column))).collect();
+        let columns: Vec<_> = old.iter().map(|column| self.ids.column_like(column)).collect();
+        let renamed: HashMap<ColumnId, ColumnId> = old.iter().zip(columns.iter().copied()).collect();
+        let list = Opaque {
+            instance: self.ids.instance(),
+            name: "select".into(),
+            form: OpaqueForm::SelectList,
+            arguments,
+            columns,
+        };
+        Ok(Rows {
+            relation: Relation::new(list, rows.relation.inputs().to_vec()),
+            output: rows.output.into_iter().map(|it| OutputColumn { column: renamed[&it.column], ..it }).collect(),
+            order: rows.order.iter().map(|key: &SortKey| key.on(renamed[&key.column])).collect(),
+        })
+    }
+
+    /// A set operation, which is opaque if only the engine can tell a column's type: that depends on every branch, so
+    /// none may be dropped, and nothing may be moved into one.
+    pub(super) fn set_operator(&mut self, set: SetOp) -> Operator {
+        if set.columns.iter().all(|column| *self.ids.ty(*column) != DataType::Unknown) {
+            return set.into();
+        }
+        let arguments = set.branches.iter().flatten().map(|column| self.ids.expr(*column)).collect();
+        let (form, columns) = (OpaqueForm::SetOp { kind: set.kind, all: set.all }, set.columns.clone());
+        let name = Arc::from(Operator::from(set).name().to_lowercase());
+        Opaque { instance: self.ids.instance(), name, form, arguments, columns }.into()
+    }
+}
