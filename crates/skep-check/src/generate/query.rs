@@ -28,6 +28,7 @@ const SHAPES: &[(usize, Shape)] = &[
     (2, tagged_union),
     (5, with),
     (2, repeated),
+    (2, recursive),
 ];
 const FLAT_SHAPES: usize = 9;
 
@@ -233,6 +234,22 @@ fn with(scope: &Scope<'_>, wanted: Wanted<'_>) -> Rows {
     let body = scope.with_source(Rows { sql: name.clone(), columns: producer.columns }).query(wanted);
     let text = if body.sql.starts_with("WITH") { format!("SELECT * FROM ({}) q", body.sql) } else { body.sql };
     Rows { sql: format!("WITH {name} AS ({}) {text}", producer.sql), columns: body.columns }
+}
+
+/// A recursion of a few rounds, whose step is any query over the latest rows. A last column counts the rounds.
+fn recursive(scope: &Scope<'_>, wanted: Wanted<'_>) -> Rows {
+    let (name, base) = (scope.name("r"), scope.inner().query(Wanted::Any));
+    let names = base.columns.iter().map(|column| &*column.sql).collect::<Vec<_>>().join(", ");
+    let rows = Rows { sql: format!("(SELECT {names} FROM {name})"), columns: base.columns.clone() };
+    let step = scope.inner().with_source(rows).query(Wanted::Types(&types(&base)));
+    let union = scope.choices.pick(&["UNION", "UNION ALL"]);
+    let rounds = format!("(SELECT DISTINCT pass FROM {name} WHERE pass < 2) p");
+    let sql = format!(
+        "WITH RECURSIVE {name}({names}, pass) AS (SELECT *, 0 FROM ({}) q {union} \
+         SELECT q.*, p.pass + 1 FROM ({}) q, {rounds}) SELECT {names} FROM {name}",
+        base.sql, step.sql
+    );
+    scope.with_source(Rows { sql, columns: base.columns }.enclosed()).query(wanted)
 }
 
 /// A query that may spell out another several times.

@@ -53,7 +53,10 @@ impl<'a> Binder<'a> {
         if matches!(select.group_by, GroupByExpr::All(_)) {
             let is_correlated = |subquery: &Subquery| subquery.columns_read().intersects(&self.block.input);
             refuse(
-                &[(list.subqueries.iter().any(is_correlated), "GROUP BY ALL on a correlated subquery")],
+                &[
+                    (list.subqueries.iter().any(is_correlated), "GROUP BY ALL on a correlated subquery"),
+                    (self.block.has_unknown_item, "GROUP BY ALL with an unknown function or UNNEST"),
+                ],
                 Span::empty(),
             )?;
             self.group_by_all(&list.values)?;
@@ -132,8 +135,10 @@ impl<'a> Binder<'a> {
         }
         let order = projection.share_order(keys, self.ids);
         let partition: ColumnSet = projection.share_order(partition, self.ids).iter().map(|key| key.column).collect();
-        let rows = self.keep_as_written(Rows { relation: projection.finish(), output, order }, inherits_order);
-        if partition.is_empty() { rows } else { self.first_of_each(partition, rows) }
+        let is_unsettled = self.block.has_unknown_item && !partition.is_empty();
+        refuse(&[(is_unsettled, "DISTINCT ON with an unknown function or UNNEST")], Span::empty())?;
+        let rows = self.keep_as_written(Rows { relation: projection.finish(), output, order }, inherits_order)?;
+        Ok(if partition.is_empty() { rows } else { self.first_of_each(partition, rows) })
     }
 }
 

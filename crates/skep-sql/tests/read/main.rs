@@ -7,6 +7,7 @@ mod printed;
 mod refusals;
 mod scripts;
 mod shapes;
+mod statements;
 
 use skep_plan::{Engine, Plan};
 use skep_sql::Error;

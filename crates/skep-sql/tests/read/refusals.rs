@@ -63,6 +63,22 @@ fn names(#[case] marked: &str, #[case] message: &str) {
 #[case("SELECT (1, 2) = («1», 2, 3)", "this row has 3 values, but is compared with 2")]
 #[case("SELECT * EXCLUDE («lable») FROM item", "unknown column `lable`; did you mean `label`?")]
 #[case("SELECT 1 LIMIT -«1»", "LIMIT and OFFSET cannot be negative")]
+#[case(
+    "WITH RECURSIVE c AS (SELECT 1 UNION «SELECT» 1, 2 FROM c) FROM c",
+    "the branches of `c` differ in width: 1 and 2 columns"
+)]
+#[case(
+    "FROM «read_csv»('f')",
+    "the columns of `read_csv` are not known; list them all, as in `read_csv(..) AS t(a, b)`"
+)]
+#[case(
+    "«CREATE VIEW v AS» SELECT id + 1 FROM item",
+    "this statement depends on the name of `id + 1`; give it an alias"
+)]
+#[case(
+    "SELECT «mystery»(shop) FROM item GROUP BY shop",
+    "unknown function `mystery` may or may not be an aggregate; if it is one, add `FILTER (WHERE TRUE)`"
+)]
 fn invalid(#[case] marked: &str, #[case] message: &str) {
     check(marked, message, try_plan);
 }
@@ -74,12 +90,9 @@ fn invalid(#[case] marked: &str, #[case] message: &str) {
 #[case("SELECT 1 FROM item «USING SAMPLE» 10", "USING SAMPLE")]
 #[case("SELECT 1 FROM item «positional join» shop", "POSITIONAL JOIN")]
 #[case("SELECT 1 FROM item «ASOF JOIN» shop USING (id)", "ASOF JOIN")]
-#[case("SELECT 1 FROM «range»(3)", "a table function")]
 #[case("SELECT 1 FROM item ORDER BY id FETCH FIRST «2» ROWS WITH TIES", "WITH TIES")]
 #[case("SELECT 1 UNION BY NAME «SELECT» 2", "UNION BY NAME")]
-#[case("SELECT «label» COLLATE nocase FROM item", "COLLATE")]
 #[case(r"SELECT «E'a\tb'»", r"the literal E'a\tb'")]
-#[case("WITH RECURSIVE c AS (SELECT 1 UNION SELECT * FROM «c») FROM c", "a recursive CTE")]
 #[case("SELECT 1 FROM item WHERE (SELECT «sum»(id)) > 1", "this aggregate of an outer query's columns")]
 #[case("SELECT («id», shop) < ANY (SELECT 1, 2) FROM item", "ANY or ALL on rows, other than IN")]
 #[case("SELECT «id» + random() FROM item GROUP BY ALL", "GROUP BY ALL on a volatile expression")]
@@ -88,6 +101,13 @@ fn invalid(#[case] marked: &str, #[case] message: &str) {
 #[case("VALUES («random»() BETWEEN 0 AND 1)", "a volatile operand of BETWEEN in this place")]
 #[case("SELECT random() AS r, «r» + 1", "using the alias of a volatile expression")]
 #[case("SELECT CASE WHEN random() < 0.5 THEN («SELECT» 1) END", "a subquery under a volatile condition")]
+#[case("INSERT INTO item «VALUES» (1)", "INSERT .. VALUES")]
+#[case("SELECT «try»(label::INT) FROM item", "`try(..)`")]
+#[case("SELECT 1 FROM item GROUP BY «unnest»([1])", "`unnest` outside a select list or FROM")]
+#[case(
+    "«SELECT» mystery(id) FROM (FROM item ORDER BY id) LIMIT 1",
+    "an unknown function or UNNEST over an ordered subquery"
+)]
 fn unsupported(#[case] marked: &str, #[case] construct: &str) {
     check(marked, &format!("{construct} is not supported yet"), try_plan);
 }

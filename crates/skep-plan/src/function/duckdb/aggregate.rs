@@ -33,6 +33,7 @@ const OTHERS: &[(Returns, &[&str])] = &[
         "histogram", "histogram_exact", "json_group_array", "json_group_object", "list", "mad", "max_by", "median",
         "min_by", "mode", "percentile_cont", "percentile_disc", "quantile", "quantile_cont", "quantile_disc",
         "regr_count", "reservoir_quantile", "wavg", "weighted_avg",
+        "json_group_structure",
         "combine_aggr", "decimal_average", "lttb", "sum_no_overflow", "variant_group_array", "variant_group_object",
     ]),
 ];
