@@ -29,6 +29,8 @@ pub(super) struct Block<'a> {
     pub guards: Vec<Expr>,
     /// The subqueries of the clause at hand.
     pub subqueries: Vec<Subquery>,
+    /// The select lists of the set operation that an outer ORDER BY orders.
+    pub branches: Vec<&'a [ast::SelectItem]>,
     pub grouping: Grouping,
     pub windows: Windows<'a>,
     /// Whether the select list calls a function that may aggregate or return many rows.

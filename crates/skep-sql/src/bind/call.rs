@@ -150,7 +150,7 @@ impl<'a> Binder<'a> {
 }
 
 impl<'a> Call<'a> {
-    fn of(syntax: &'a ast::Function) -> Outcome<Call<'a>> {
+    pub fn of(syntax: &'a ast::Function) -> Outcome<Call<'a>> {
         let ast::Function { name, uses_odbc_syntax, parameters, args, within_group, filter, null_treatment, over: _ } =
             syntax;
         let Path { schema, name, at } = Path::of(name)?;

@@ -127,6 +127,9 @@ impl<'a> Binder<'a> {
     }
 
     fn between(&mut self, operand: &'a ast::Expr, low: &'a ast::Expr, high: &'a ast::Expr) -> Outcome<Expr> {
+        if are_rows([operand, low, high]) {
+            return self.row_between(operand, low, high);
+        }
         let (operand, low, high) = (self.repeatable(operand, "BETWEEN")?, self.expr(low)?, self.expr(high)?);
         Ok(self.dialect.between(operand, low, high)?)
     }

@@ -14,7 +14,9 @@ use sqlparser::tokenizer::Span;
 use super::Binder;
 use super::aggregate::PendingAggregate;
 use super::block::{Clause, Placed};
+use super::call::Call;
 use super::expr::unparenthesized;
+use super::row::fields;
 use super::subquery::Subquery;
 use crate::error::{Fault, Outcome, refuse};
 use crate::limits;
@@ -86,26 +88,52 @@ impl<'a> Binder<'a> {
 
     /// The groupings that one element of GROUP BY stands for.
     fn grouping_element(&mut self, element: &'a ast::Expr) -> Outcome<Vec<ColumnSet>> {
-        let mut sets = vec![ColumnSet::new()];
         match element {
             ast::Expr::GroupingSets(lists) => {
-                sets = lists.iter().map(|list| self.keys(list)).collect::<Outcome<_>>()?
-            }
-            ast::Expr::Rollup(lists) => {
+                let mut sets = Vec::new();
                 for list in lists {
-                    sets.push(&sets[sets.len() - 1] | &self.keys(list)?);
+                    sets.extend(self.listed_sets(list)?);
+                    check_set_count(sets.len())?;
                 }
-                sets.reverse();
+                Ok(sets)
             }
-            ast::Expr::Cube(lists) => {
-                for list in lists {
-                    check_set_count(2 * sets.len())?;
-                    let keys = self.keys(list)?;
-                    sets = sets.into_iter().flat_map(|set| [&set | &keys, set]).collect();
-                }
+            ast::Expr::Rollup(lists) => self.rollup(lists.iter().map(Vec::as_slice)),
+            ast::Expr::Cube(lists) => self.cube(lists.iter().map(Vec::as_slice)),
+            ast::Expr::Tuple(list) => Ok(vec![self.keys(list)?]),
+            key => Ok(vec![ColumnSet::of(self.key(key)?)]),
+        }
+    }
+
+    /// The groupings of one entry of GROUPING SETS, where the parser takes ROLLUP and CUBE for calls.
+    fn listed_sets(&mut self, list: &'a [ast::Expr]) -> Outcome<Vec<ColumnSet>> {
+        if let [ast::Expr::Function(syntax)] = list {
+            let call = Call::of(syntax)?;
+            let is_plain = !call.distinct && call.filter.is_none() && call.order.is_empty() && syntax.over.is_none();
+            let lists = call.args.iter().map(|&arg| fields(arg).unwrap_or(std::slice::from_ref(arg)));
+            match call.name.as_str() {
+                "rollup" if is_plain => return self.rollup(lists),
+                "cube" if is_plain => return self.cube(lists),
+                _ => {}
             }
-            ast::Expr::Tuple(list) => sets = vec![self.keys(list)?],
-            key => sets = vec![ColumnSet::of(self.key(key)?)],
+        }
+        Ok(vec![self.keys(list)?])
+    }
+
+    fn rollup(&mut self, lists: impl Iterator<Item = &'a [ast::Expr]>) -> Outcome<Vec<ColumnSet>> {
+        let mut sets = vec![ColumnSet::new()];
+        for list in lists {
+            sets.push(&sets[sets.len() - 1] | &self.keys(list)?);
+        }
+        sets.reverse();
+        Ok(sets)
+    }
+
+    fn cube(&mut self, lists: impl Iterator<Item = &'a [ast::Expr]>) -> Outcome<Vec<ColumnSet>> {
+        let mut sets = vec![ColumnSet::new()];
+        for list in lists {
+            check_set_count(2 * sets.len())?;
+            let keys = self.keys(list)?;
+            sets = sets.into_iter().flat_map(|set| [&set | &keys, set]).collect();
         }
         Ok(sets)
     }
@@ -142,7 +170,7 @@ impl<'a> Binder<'a> {
                 Ok(None) | Err(_) => self.block.aliased(&name.value),
             },
             ast::Expr::Function(call) if ["rollup", "cube"].contains(&&*call.name.to_string().to_ascii_lowercase()) => {
-                return Err(Fault::unsupported("ROLLUP or CUBE within other grouping sets", expr_place(written)));
+                return Err(Fault::unsupported("ROLLUP or CUBE within a list of keys", expr_place(written)));
             }
             other => self.block.spelled(other),
         })

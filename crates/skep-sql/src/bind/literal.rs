@@ -9,7 +9,7 @@ use super::expr::unparenthesized;
 use crate::error::{Fault, Outcome, refuse};
 use crate::type_name::data_type;
 
-impl Binder<'_> {
+impl<'a> Binder<'a> {
     pub(super) fn literal(&self, literal: &ast::ValueWithSpan) -> Outcome<Expr> {
         match &literal.value {
             Value::Null => Ok(Expr::null(DataType::Null)),
@@ -29,7 +29,7 @@ impl Binder<'_> {
         Ok(self.dialect.cast(self.literal(value)?, data_type(ty))?)
     }
 
-    pub(super) fn interval(&self, interval: &ast::Interval) -> Outcome<Expr> {
+    pub(super) fn interval(&mut self, interval: &'a ast::Interval) -> Outcome<Expr> {
         let ast::Interval { value, leading_field, leading_precision, last_field, fractional_seconds_precision } =
             interval;
         let has_precision = leading_precision.is_some() || fractional_seconds_precision.is_some();
@@ -45,8 +45,24 @@ impl Binder<'_> {
         match (leading_field, count, text) {
             (Some(unit), Some(count), _) => Ok(self.dialect.interval(&format!("{count} {unit}").to_lowercase())?),
             (None, _, Some(text)) => Ok(self.dialect.interval(text)?),
+            (Some(unit), None, None) => self.computed_interval(value, unit),
             _ => Err(Fault::unsupported("an interval whose count is not an integer literal", Span::empty())),
         }
+    }
+
+    /// `INTERVAL (count) unit`, which drops the count's fraction.
+    fn computed_interval(&mut self, count: &'a ast::Expr, unit: &ast::DateTimeField) -> Outcome<Expr> {
+        let (function, ty) = match unit.to_string().trim_end_matches('S') {
+            "YEAR" => ("to_years", DataType::Int),
+            "MONTH" => ("to_months", DataType::Int),
+            "DAY" => ("to_days", DataType::Int),
+            "HOUR" => ("to_hours", DataType::BigInt),
+            "MINUTE" => ("to_minutes", DataType::BigInt),
+            _ => return Err(Fault::unsupported(format_args!("a computed count of the unit {unit}"), Span::empty())),
+        };
+        let count = self.expr(count)?.converted(&DataType::Double);
+        let whole = self.dialect.call("trunc", vec![count], self.ids)?.cast(ty);
+        Ok(self.dialect.call(function, vec![whole], self.ids)?)
     }
 }
 

@@ -1,7 +1,7 @@
 //! ORDER BY, of a query or within a call.
 
 use skep_plan::Expr;
-use sqlparser::ast::{self, OrderByExpr, OrderByKind, OrderByOptions, OrderBySort};
+use sqlparser::ast::{self, OrderByExpr, OrderByKind, OrderByOptions, OrderBySort, SelectItem, SetExpr};
 use sqlparser::tokenizer::Span;
 
 use super::block::{Block, Clause, Naming, Placed};
@@ -56,12 +56,14 @@ impl<'a> Binder<'a> {
         keys.iter().map(|key| Ok(Term { target: self.order_target(key, "DISTINCT ON")?, direction })).collect()
     }
 
-    /// Orders rows that are not those of a bare SELECT. The terms see only the rows' own columns.
-    pub(super) fn reorder(&mut self, rows: Rows, order_by: &'a ast::OrderBy) -> Outcome<Rows> {
+    /// Orders rows that are not those of a bare SELECT. The terms see only the rows' own columns, which a whole term
+    /// may also name as any branch of `body` does.
+    pub(super) fn reorder(&mut self, rows: Rows, body: &'a SetExpr, order_by: &'a ast::OrderBy) -> Outcome<Rows> {
         let Rows { relation, output, order: _ } = rows;
         let scope = Scope::of(NamedTable::unnamed(output.clone()));
         let mut block = Block::new(scope, relation.columns().clone(), Clause::OuterOrderBy);
         block.items = star(&output, Span::empty()).collect();
+        block.branches = select_lists(body);
         let (terms, block) = self.within(block, |binder| binder.order_terms(order_by))?;
         let keys: Vec<_> = terms.into_iter().map(|term| term.key(|item| self.ids.expr(output[item].column))).collect();
         let mut projection = Projection::extending(apply_all(relation, block.subqueries));
@@ -89,10 +91,28 @@ impl<'a> Binder<'a> {
             (None, ast::Expr::Value(_)) => return Err(Fault::new(format!("{clause} a constant has no effect"), at)),
             (None, other) => self.block.spelled(other),
         };
-        match item {
+        match item.or_else(|| self.in_branches(unparenthesized(expr))) {
             Some(item) => Ok(Target::Item(item)),
             None => Ok(Target::Computed(Placed { expr: self.expr(expr)?, at })),
         }
+    }
+
+    /// The only position at which the branches of a set operation have this name or this expression.
+    fn in_branches(&self, term: &ast::Expr) -> Option<usize> {
+        let is_term =
+            |name: &ast::Ident| matches!(term, ast::Expr::Identifier(it) if it.value.eq_ignore_ascii_case(&name.value));
+        let is_match = |item: &SelectItem| match item {
+            SelectItem::ExprWithAlias { expr, alias } => is_term(alias) || expr == term,
+            SelectItem::UnnamedExpr(ast::Expr::Identifier(name)) => is_term(name),
+            SelectItem::UnnamedExpr(expr @ ast::Expr::CompoundIdentifier(parts)) => {
+                parts.last().is_some_and(is_term) || expr == term
+            }
+            SelectItem::UnnamedExpr(expr) => expr == term,
+            _ => false,
+        };
+        let items = self.block.branches.iter().flat_map(|list| list.iter().enumerate());
+        let mut positions = items.filter(|(_, item)| is_match(item)).map(|(position, _)| position);
+        positions.next().filter(|first| positions.all(|other| other == *first))
     }
 
     /// The only item that is a column with this name.
@@ -118,6 +138,21 @@ impl<'a> Binder<'a> {
         };
         Ok(Direction { descending, nulls_first: nulls_first.unwrap_or(self.dialect.nulls_first(descending)) })
     }
+}
+
+/// The select lists of a set operation's branches, but for those in which a star hides the positions.
+fn select_lists(body: &SetExpr) -> Vec<&[SelectItem]> {
+    let is_single = |item: &SelectItem| matches!(item, SelectItem::UnnamedExpr(_) | SelectItem::ExprWithAlias { .. });
+    let (mut lists, mut pending) = (Vec::new(), vec![body]);
+    while let Some(body) = pending.pop() {
+        match body {
+            SetExpr::SetOperation { left, right, .. } => pending.extend([&**left, &**right]),
+            SetExpr::Query(query) => pending.push(&query.body),
+            SetExpr::Select(select) if select.projection.iter().all(is_single) => lists.push(&select.projection[..]),
+            _ => {}
+        }
+    }
+    lists
 }
 
 impl Term {

@@ -49,7 +49,7 @@ impl<'a> Binder<'a> {
         self.with_ctes(with.as_ref(), |binder| {
             let mut rows = match (&**body, order_by) {
                 (SetExpr::Select(select), Some(order_by)) => binder.select(select, Some(order_by))?,
-                (_, Some(order_by)) => binder.body(body).and_then(|rows| binder.reorder(rows, order_by))?,
+                (_, Some(order_by)) => binder.body(body).and_then(|rows| binder.reorder(rows, body, order_by))?,
                 (_, None) => binder.body(body)?,
             };
             // A bare LIMIT takes the order that the rows have, since no operator reads order from its input.

@@ -30,21 +30,34 @@ impl<'a> Binder<'a> {
         others: impl IntoIterator<Item = &'a ast::Expr>,
     ) -> Outcome<Expr> {
         let left = self.row(left, "a comparison of rows")?;
-        let compare = |other| {
-            let right = self.row(other, "a comparison of rows")?;
-            if right.len() != left.len() {
-                let message = format!("this row has {} values, but is compared with {}", right.len(), left.len());
-                return Err(Fault::new(message, expr_place(other)));
-            }
-            self.compare_fields(comparison, &left, &right)
-        };
+        let compare = |other| self.compare_with(comparison, &left, other);
         others.into_iter().map(compare).collect::<Outcome<Vec<_>>>().map(Expr::or)
+    }
+
+    /// BETWEEN on three rows.
+    pub(super) fn row_between(
+        &mut self,
+        operand: &'a ast::Expr,
+        low: &'a ast::Expr,
+        high: &'a ast::Expr,
+    ) -> Outcome<Expr> {
+        let row = self.row(operand, "BETWEEN")?;
+        Ok(Expr::and([self.compare_with(Comparison::Ge, &row, low)?, self.compare_with(Comparison::Le, &row, high)?]))
     }
 
     /// The fields of an operand of `construct`. Any expression but a row value is a row of one field.
     pub(super) fn row(&mut self, operand: &'a ast::Expr, construct: &str) -> Outcome<Vec<Expr>> {
         let written = fields(operand).unwrap_or(std::slice::from_ref(operand));
         written.iter().map(|field| self.repeatable(field, construct)).collect()
+    }
+
+    fn compare_with(&mut self, comparison: Comparison, left: &[Expr], other: &'a ast::Expr) -> Outcome<Expr> {
+        let right = self.row(other, "a comparison of rows")?;
+        if right.len() != left.len() {
+            let message = format!("this row has {} values, but is compared with {}", right.len(), left.len());
+            return Err(Fault::new(message, expr_place(other)));
+        }
+        self.compare_fields(comparison, left, &right)
     }
 
     fn compare_fields(&self, comparison: Comparison, left: &[Expr], right: &[Expr]) -> Outcome<Expr> {
