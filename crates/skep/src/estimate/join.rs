@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 use libm::{exp2, log2};
-use skep_plan::{ColumnId, ColumnSet, DataType};
+use skep_plan::{ColumnId, ColumnSet, DataType, JoinKind};
 use smallvec::SmallVec;
 
 use super::matches::Matches;
@@ -12,7 +12,7 @@ use super::observed::{Observed, Relations};
 use super::selectivity::selectivity;
 use super::{ColumnEstimate, Estimate};
 use crate::egraph::Graph;
-use crate::joins::{Attachment, EqualColumns, LeafSet, Predicate, Region};
+use crate::joins::{EqualColumns, LeafSet, Predicate, Region};
 
 /// No join is expected to have more than two to this power of rows.
 const MAX_LOG_ROWS: f64 = 480.0;
@@ -20,10 +20,7 @@ const MAX_LOG_ROWS: f64 = 480.0;
 /// Estimates any set of a region's leaves. Its figures are logarithms, so that a thousand factors do not overflow.
 pub(crate) struct JoinSizes {
     leaves: Vec<Rc<Estimate>>,
-    /// What each leaf multiplies a join's rows by.
-    factors: Vec<f64>,
-    /// For each leaf, the share of rows in which it is padded; not a logarithm.
-    padding: Vec<f64>,
+    effects: Vec<Effect>,
     /// For each set of equal columns, one end for each leaf in it.
     edges: Vec<SmallVec<[End; 2]>>,
     /// For each leaf, the earlier leaves that it joins on several columns, best first, each with the factor by which
@@ -31,6 +28,16 @@ pub(crate) struct JoinSizes {
     composites: Vec<SmallVec<[(usize, f64); 1]>>,
     /// The selectivity of each of the region's other predicates.
     predicates: Vec<f64>,
+}
+
+/// What one leaf does to a join.
+#[derive(Clone, Copy)]
+struct Effect {
+    rows: f64,
+    /// What its attachment, once made, multiplies the rows by in place of that.
+    attached: f64,
+    /// The share of rows that its attachment pads; not a logarithm.
+    padding: f64,
 }
 
 /// One leaf's column in a set of equal columns.
@@ -47,18 +54,23 @@ impl JoinSizes {
     pub(crate) fn new(g: &Graph, region: &Region) -> JoinSizes {
         let leaves: Vec<_> = region.leaves.iter().map(|leaf| g.estimate(leaf.class)).collect();
         let own = |column| leaves[region.leaf_of(column)?].column(column);
-        let effect = |leaf: usize| match &region.leaves[leaf].attachment {
-            Some(Attachment { kind, condition, .. }) => {
-                let matches = Matches::new(condition, &leaves[leaf], &own);
-                (log2(matches.rows_for_each(kind).max(1e-9)), matches.padding(kind))
+        let effect = |leaf: usize| {
+            let rows = log2(leaves[leaf].rows.max(1e-9));
+            let Some(join) = &region.leaves[leaf].attachment else {
+                return Effect { rows, attached: rows, padding: 0.0 };
+            };
+            let matches = Matches::new(&join.condition, &leaves[leaf], &own);
+            let mut for_each = matches.rows_for_each(&join.kind);
+            if join.kind == JoinKind::Full {
+                for_each = for_each.max(leaves[leaf].rows / leaves[join.left[0]].rows.max(1.0));
             }
-            None => (log2(leaves[leaf].rows.max(1e-9)), 0.0),
+            Effect { rows, attached: log2(for_each.max(1e-9)), padding: matches.padding(&join.kind) }
         };
-        let (factors, padding): (Vec<_>, Vec<_>) = (0..leaves.len()).map(effect).unzip();
+        let effects: Vec<_> = (0..leaves.len()).map(effect).collect();
         let share = |predicate: &Predicate| {
             let padded = |id| {
                 let mut column = own(id)?.clone();
-                column.pad(padding[region.leaf_of(id)?]);
+                column.pad(effects[region.leaf_of(id)?].padding);
                 Some((id, column))
             };
             let read = Estimate::new(1.0, predicate.expr.columns().iter().filter_map(padded));
@@ -74,8 +86,7 @@ impl JoinSizes {
         let mut sizes = JoinSizes {
             edges: region.equal_columns.iter().map(ends).collect(),
             predicates: region.predicates.iter().map(share).collect(),
-            factors,
-            padding,
+            effects,
             composites: Vec::new(),
             leaves,
         };
@@ -130,9 +141,14 @@ impl JoinSizes {
         independent - singly.fold(together, f64::max)
     }
 
-    /// The logarithm of what a leaf multiplies a join's rows by.
-    pub(crate) fn factor(&self, leaf: usize) -> f64 {
-        self.factors[leaf]
+    /// The logarithm of a leaf's rows.
+    pub(crate) fn log_rows(&self, leaf: usize) -> f64 {
+        self.effects[leaf].rows
+    }
+
+    /// The logarithm of what a leaf's attachment multiplies the rows of its left side by.
+    pub(crate) fn attached_factor(&self, leaf: usize) -> f64 {
+        self.effects[leaf].attached
     }
 
     /// The logarithm of the selectivity of one of the region's predicates.
@@ -148,14 +164,18 @@ impl JoinSizes {
         &self.leaves[leaf]
     }
 
-    /// The rows of the join of two or more leaves, under every predicate among them.
+    /// The rows of the join of some leaves, under every predicate among them.
     pub(crate) fn rows(&self, g: &Graph, region: &Region, set: &impl LeafSet) -> f64 {
         if let Some(rows) = self.observed(&g.query().estimator.observed, set) {
             return rows.max(1.0);
         }
         let correlation =
             |leaf: usize| self.composites[leaf].iter().find(|(other, _)| set.has(*other)).map_or(0.0, |(_, by)| *by);
-        let leaves: f64 = set.leaves().map(|leaf| self.factors[leaf] + correlation(leaf)).sum();
+        let factor = |leaf: usize| match &region.leaves[leaf].attachment {
+            Some(join) if join.is_within(set) => self.effects[leaf].attached,
+            _ => self.effects[leaf].rows + correlation(leaf),
+        };
+        let leaves: f64 = set.leaves().map(factor).sum();
         let edges: f64 = self.edges.iter().map(|ends| agreement(ends.iter().filter(|end| set.has(end.leaf)))).sum();
         let applied =
             region.predicates.iter().zip(&self.predicates).filter(|(predicate, _)| set.has_all(&predicate.leaves));
@@ -180,7 +200,9 @@ impl JoinSizes {
             };
             let mut column = column.clone();
             column.thin(leaf.rows, rows / leaf.rows.max(1.0));
-            column.pad(region.leaf_of(id).map_or(0.0, |leaf| self.padding[leaf]));
+            let is_padded =
+                |&leaf: &usize| region.leaves[leaf].attachment.as_ref().is_some_and(|join| join.is_within(set));
+            column.pad(region.leaf_of(id).filter(is_padded).map_or(0.0, |leaf| self.effects[leaf].padding));
             let equals =
                 region.edge_of(id).into_iter().flat_map(|edge| &self.edges[edge]).filter(|end| set.has(end.leaf));
             for other in

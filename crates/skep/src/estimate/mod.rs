@@ -44,6 +44,18 @@ impl Estimate {
         self.columns.binary_search_by_key(&column, |(column, _)| *column).ok().map(|position| &self.columns[position].1)
     }
 
+    /// The combinations of values that its columns have.
+    pub(crate) fn combinations(&self) -> f64 {
+        operator::groups(self.columns.iter().map(|(_, column)| column), self.rows)
+    }
+
+    /// The same with so many rows, and with just these columns. Those that it lacks hold aggregates.
+    pub(crate) fn reshaped(&self, g: &Graph, rows: f64, columns: &ColumnSet) -> Estimate {
+        let column =
+            |id| self.column(id).cloned().unwrap_or_else(|| ColumnEstimate::with_distinct(rows, g.ids().ty(id)));
+        Estimate::new(rows, columns.iter().map(|id| (id, column(id))))
+    }
+
     pub(crate) fn size(&self) -> Size {
         Size::new(self.rows, self.columns.iter().map(|(_, column)| column.width).sum())
     }

@@ -119,7 +119,7 @@ fn of_aggregate(g: &Graph, aggregate: &Aggregate, input: &Estimate, node: &Node)
 /// The combinations of these keys among so many rows.
 ///
 /// Keys that come from one table have no more combinations than it has rows.
-fn groups<'a>(keys: impl Iterator<Item = &'a ColumnEstimate>, rows: f64) -> f64 {
+pub(super) fn groups<'a>(keys: impl Iterator<Item = &'a ColumnEstimate>, rows: f64) -> f64 {
     let mut by_origin = SmallVec::<[(Option<InstanceId>, f64); 4]>::new();
     for key in keys {
         let values = key.distinct + f64::from(u8::from(key.nulls > 0.0));

@@ -1,7 +1,8 @@
 //! A region of up to 64 leaves as the DP sees it: neighbours, sizes and the cost of one join, all on bit sets.
 
-use skep_plan::{ColumnSet, JoinKey, JoinKind};
+use skep_plan::{ColumnSet, JoinKey, Side};
 
+use super::region::Link;
 use super::{LeafSet, Region};
 use crate::egraph::Graph;
 use crate::estimate::JoinSizes;
@@ -31,16 +32,15 @@ struct Carried {
 }
 
 pub(super) struct Pricer<'a> {
-    g: &'a Graph,
+    pub(super) g: &'a Graph,
     pub(super) region: &'a Region,
-    sizes: &'a JoinSizes,
+    pub(super) sizes: &'a JoinSizes,
     model: &'a dyn CostModel,
     orientations: Orientations,
     has_keyed_join: bool,
     /// For each leaf, those that it may be joined with.
     pub(super) neighbours: Vec<u64>,
     keyed: Vec<u64>,
-    attached: u64,
     /// For each leaf, the width of its columns in the region's output.
     output_widths: Vec<f64>,
     carried: Vec<Carried>,
@@ -69,7 +69,6 @@ impl<'a> Pricer<'a> {
             has_keyed_join: operators.hash_join || operators.merge_join,
             neighbours: vec![0; count],
             keyed: vec![0; count],
-            attached: mask((0..count).filter(|&leaf| region.leaves[leaf].attachment.is_some())),
             output_widths: (0..count).map(|leaf| sizes.leaf(leaf).size_of(&region.output).width).collect(),
             carried: Vec::new(),
             g,
@@ -78,7 +77,6 @@ impl<'a> Pricer<'a> {
             orientations,
         };
         pricer.add_inner_edges();
-        pricer.connect_components();
         pricer.add_attachments();
         Some(pricer)
     }
@@ -100,9 +98,7 @@ impl<'a> Pricer<'a> {
         for predicate in &self.region.predicates {
             let leaves = mask(predicate.leaves.iter().copied());
             self.carry(predicate.expr.columns(), leaves);
-            if leaves & self.attached == 0 {
-                link(&mut self.neighbours, leaves);
-            }
+            link(&mut self.neighbours, leaves);
             if let [a, b] = predicate.leaves[..]
                 && JoinKey::of(&predicate.expr, self.columns(a), self.columns(b)).is_some()
             {
@@ -113,7 +109,7 @@ impl<'a> Pricer<'a> {
 
     /// Links the smallest leaves of parts that no predicate joins, so that a cross product is tried where it is due.
     fn connect_components(&mut self) {
-        let (mut unreached, mut smallest) = (mask(0..self.neighbours.len()) & !self.attached, 0);
+        let (mut unreached, mut smallest) = (mask(0..self.neighbours.len()), 0);
         while let Some(last) = unreached.checked_ilog2() {
             smallest |= 1 << last;
             let mut frontier = 1 << last;
@@ -125,15 +121,17 @@ impl<'a> Pricer<'a> {
         link(&mut self.neighbours, smallest);
     }
 
+    /// The leaves that a join needs on its left have to meet without its help, so it links only one of them until the
+    /// components are connected.
     fn add_attachments(&mut self) {
-        for (leaf, attachment) in
-            self.region.leaves.iter().enumerate().filter_map(|(n, leaf)| Some((n, leaf.attachment.as_ref()?)))
-        {
-            self.carry(&attachment.reads, mask(attachment.requires.iter().copied()) | 1 << leaf);
-            let (own, others) = (self.columns(leaf), &attachment.reads - self.columns(leaf));
-            let mut conjuncts = attachment.condition.conjuncts().iter().chain(attachment.kind.test());
-            let is_keyed = conjuncts.any(|conjunct| JoinKey::of(conjunct, &others, own).is_some());
-            for pair in attachment.requires.iter().map(|&other| mask([leaf, other])) {
+        self.region.attachments().for_each(|(leaf, join)| link(&mut self.neighbours, mask([leaf, join.left[0]])));
+        self.connect_components();
+        for (leaf, join) in self.region.attachments() {
+            self.carry(&join.reads, mask(join.left.iter().chain(&join.right).copied()));
+            let right = join.right.iter().fold(ColumnSet::new(), |columns, &leaf| &columns | self.columns(leaf));
+            let mut conjuncts = join.condition.conjuncts().iter().chain(join.kind.test());
+            let is_keyed = conjuncts.any(|conjunct| JoinKey::of(conjunct, &(&join.reads - &right), &right).is_some());
+            for pair in join.left.iter().map(|&other| mask([leaf, other])) {
                 link(&mut self.neighbours, pair);
                 if is_keyed {
                     link(&mut self.keyed, pair);
@@ -156,11 +154,6 @@ impl<'a> Pricer<'a> {
         set.leaves().fold(0, |all, leaf| all | self.neighbours[leaf])
     }
 
-    /// Whether several orders of the same leaves can be of use to the search, as they can if some leave rows sorted.
-    pub(super) fn orders_matter(&self) -> bool {
-        self.g.engine().operators().merge_join
-    }
-
     pub(super) fn operand(&self, set: u64) -> Operand {
         let rows =
             set.single().map_or_else(|| self.sizes.rows(self.g, self.region, &set), |leaf| self.sizes.leaf(leaf).rows);
@@ -169,25 +162,19 @@ impl<'a> Pricer<'a> {
         Operand { set, size: Size::new(rows, width), keyed: set.leaves().fold(0, |all, leaf| all | self.keyed[leaf]) }
     }
 
-    #[inline]
-    fn attachment(&self, set: u64) -> Option<&super::region::Attachment> {
-        (set & !self.attached == 0).then(|| self.region.attachment(&set)).flatten()
-    }
-
-    /// Whether two sets may be joined: an attached leaf needs all that it reads on the other side.
-    #[inline]
-    pub(super) fn can_join(&self, a: u64, b: u64) -> bool {
-        match (self.attachment(a), self.attachment(b)) {
-            (None, None) => true,
-            (Some(attachment), None) => b.has_all(&attachment.requires),
-            (None, Some(attachment)) => a.has_all(&attachment.requires),
-            (Some(_), Some(_)) => false,
+    /// The rows that a join of two operands returns even if none match.
+    pub(super) fn preserved_rows(&self, link: Link<'_>, a: &Operand, b: &Operand) -> f64 {
+        match link {
+            Link::Attached(join, side) if join.kind.pads(Side::Right) => {
+                if side == Side::Left { a } else { b }.size.rows
+            }
+            _ => 1.0,
         }
     }
 
     /// The cost of joining two operands into `output`, the better way round.
     #[inline]
-    pub(super) fn join_cost(&self, a: &Operand, b: &Operand, output: Size) -> f64 {
+    pub(super) fn join_cost(&self, link: Link<'_>, a: &Operand, b: &Operand, output: Size) -> f64 {
         let is_keyed = self.has_keyed_join && a.keyed & b.set != 0;
         let cost = |left: &Operand, right: &Operand| {
             let work = match is_keyed {
@@ -196,14 +183,16 @@ impl<'a> Pricer<'a> {
             };
             self.model.cost(&work).get()
         };
-        let commutes = match self.attachment(a.set).or(self.attachment(b.set)).map(|attachment| &attachment.kind) {
-            None | Some(JoinKind::Left) => true,
-            Some(JoinKind::Semi | JoinKind::Anti) => is_keyed && self.g.engine().operators().right_semi_join,
-            Some(_) => false,
+        let commutes = match link {
+            Link::Inner => true,
+            Link::Attached(join, _) if join.kind.returns(Side::Right) => true,
+            Link::Attached(join, _) => {
+                join.kind.mark().is_none() && is_keyed && self.g.engine().operators().right_semi_join
+            }
         };
         if commutes && self.orientations == Orientations::Both {
             cost(a, b).min(cost(b, a))
-        } else if super::build::goes_left(self.region, &a.set, &b.set) {
+        } else if self.region.side_of_first(link, &a.set, &b.set) == Side::Left {
             cost(a, b)
         } else {
             cost(b, a)

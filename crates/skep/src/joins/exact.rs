@@ -6,7 +6,6 @@
 use hashbrown::HashMap;
 
 use super::costing::{Operand, Pricer};
-use super::leaf_set::set_of;
 use super::{LeafSet, Step};
 use crate::cost::ROUNDING;
 
@@ -19,8 +18,14 @@ const VISITS_PER_FUEL: u64 = 64;
 /// A leaf with more neighbours than this is in too many connected sets for the enumeration to be worth starting.
 const MAX_NEIGHBOURS: u32 = 17;
 
-/// Where sorted inputs can pay, a region of up to this many leaves gives the search every split to choose from.
-const LEAVES_FOR_EVERY_SPLIT: usize = 4;
+/// Which splits the caller wants.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kept {
+    /// Those of the best plan.
+    Best,
+    /// Every valid one.
+    EverySplit,
+}
 
 #[derive(Clone, Copy)]
 struct Best {
@@ -43,8 +48,14 @@ struct Table<'a> {
 /// The budget of visits is spent.
 struct TooLarge;
 
-/// The best plan, unless the region is too large or the `fuel` runs out. A plan that is `known` prunes the enumeration.
-pub(super) fn order(pricer: &Pricer<'_>, known: Option<&[Step]>, fuel: &mut u64) -> Option<Vec<Step>> {
+/// Splits, each after those of its halves, unless the region is too large or the `fuel` runs out.
+/// A plan that is `known` prunes the enumeration.
+pub(super) fn splits(
+    pricer: &Pricer<'_>,
+    known: Option<&[Step]>,
+    kept: Kept,
+    fuel: &mut u64,
+) -> Option<Vec<(u64, u64)>> {
     if pricer.neighbours.iter().any(|neighbours| neighbours.count_ones() > MAX_NEIGHBOURS) {
         return None;
     }
@@ -55,7 +66,7 @@ pub(super) fn order(pricer: &Pricer<'_>, known: Option<&[Step]>, fuel: &mut u64)
         best: (0..count).map(leaf).collect(),
         bound: known.map_or(f64::MAX, |steps| cost_of(pricer, steps) * ROUNDING),
         visits_left: allowed,
-        splits: (pricer.orders_matter() && count <= LEAVES_FOR_EVERY_SPLIT).then(Vec::new),
+        splits: (kept == Kept::EverySplit).then(Vec::new),
         pricer,
     };
     let outcome = (0..count).rev().map(|leaf| 1u64 << leaf).try_for_each(|first| {
@@ -68,18 +79,14 @@ pub(super) fn order(pricer: &Pricer<'_>, known: Option<&[Step]>, fuel: &mut u64)
     table.best.get(&all).filter(|best| best.half != 0)?;
     let mut splits = table.splits.take().unwrap_or_else(|| table.best_splits(all));
     splits.sort_by_key(|(left, right)| (left | right).count_ones());
-    Some(
-        splits
-            .iter()
-            .map(|(left, right)| Step { left: set_of(left.leaves(), count), right: set_of(right.leaves(), count) })
-            .collect(),
-    )
+    Some(splits)
 }
 
 fn cost_of(pricer: &Pricer<'_>, steps: &[Step]) -> f64 {
     let mask = |set: &fixedbitset::FixedBitSet| set.ones().fold(0u64, |mask, leaf| mask | 1 << leaf);
     let cost = |(left, right): (u64, u64)| {
-        pricer.join_cost(&pricer.operand(left), &pricer.operand(right), pricer.operand(left | right).size)
+        let [a, b, output] = [left, right, left | right].map(|set| pricer.operand(set));
+        pricer.region.link(&left, &right).map_or(f64::MAX, |link| pricer.join_cost(link, &a, &b, output.size))
     };
     steps.iter().map(|step| cost((mask(&step.left), mask(&step.right)))).sum()
 }
@@ -130,15 +137,16 @@ impl Table<'_> {
     fn join(&mut self, left: &Best, right: u64) {
         let Some(&right) = self.best.get(&right) else { return };
         let (pricer, halves, inputs) = (self.pricer, (left.operand.set, right.operand.set), left.cost + right.cost);
-        if inputs > self.bound || !pricer.can_join(halves.0, halves.1) {
+        if inputs > self.bound {
             return;
         }
+        let Some(link) = pricer.region.link(&halves.0, &halves.1) else { return };
         self.splits.iter_mut().for_each(|splits| splits.push(halves));
         let set = halves.0 | halves.1;
         let best =
             self.best.entry(set).or_insert_with(|| Best { operand: pricer.operand(set), cost: f64::INFINITY, half: 0 });
         if inputs < best.cost {
-            let cost = inputs + pricer.join_cost(&left.operand, &right.operand, best.operand.size);
+            let cost = inputs + pricer.join_cost(link, &left.operand, &right.operand, best.operand.size);
             if cost < best.cost {
                 (best.cost, best.half) = (cost, halves.0);
             }

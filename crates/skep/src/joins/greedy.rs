@@ -18,22 +18,23 @@ struct Parts<'a> {
     part_of: Vec<usize>,
     leaves: Vec<FixedBitSet>,
     rows: Vec<f64>,
-    /// Whether a part is one attached leaf.
+    /// Whether a part still has a leaf to be padded or hidden, and so can take no inner join.
     waiting: Vec<bool>,
 }
 
-pub(super) fn order(region: &Region, sizes: &JoinSizes) -> Vec<Step> {
+/// `None` if its choices leave no valid way to make some outer join.
+pub(super) fn order(region: &Region, sizes: &JoinSizes) -> Option<Vec<Step>> {
     let count = region.leaves.len();
     let mut parts = Parts {
         part_of: (0..count).collect(),
         leaves: (0..count).map(|leaf| set_of([leaf], count)).collect(),
-        rows: (0..count).map(|leaf| sizes.factor(leaf)).collect(),
-        waiting: region.leaves.iter().map(|leaf| leaf.attachment.is_some()).collect(),
+        rows: (0..count).map(|leaf| sizes.log_rows(leaf)).collect(),
+        waiting: region.leaves.iter().map(|leaf| !leaf.settled_by.is_empty()).collect(),
         region,
         sizes,
     };
     let mut selectivities = HashMap::new();
-    std::iter::from_fn(|| {
+    let steps: Vec<Step> = std::iter::from_fn(|| {
         parts.find_joins(&mut selectivities);
         let rows =
             |(&(a, b), selectivity): (&(usize, usize), &f64)| (parts.rows[a] + parts.rows[b] + selectivity, a, b);
@@ -42,7 +43,8 @@ pub(super) fn order(region: &Region, sizes: &JoinSizes) -> Vec<Step> {
         let (rows, a, b) = smallest.or_else(|| parts.smallest_product())?;
         Some(parts.join(a, b, rows))
     })
-    .collect()
+    .collect();
+    (steps.len() + 1 == count).then_some(steps)
 }
 
 impl Parts<'_> {
@@ -61,6 +63,7 @@ impl Parts<'_> {
                     .then(part(a).cmp(&part(b)))
                     .then(a.domain.total_cmp(&b.domain))
             });
+            ends.retain(|end| !self.waiting[part(end)]);
             ends.dedup_by_key(|end| part(end));
             let firsts = if ends.len() > MAX_PARTS_PAIRED { 1 } else { ends.len() };
             for (position, &a) in ends.iter().enumerate().take(firsts) {
@@ -75,11 +78,10 @@ impl Parts<'_> {
                 add(a, b, self.sizes.predicate(number));
             }
         }
-        for leaf in (0..self.waiting.len()).filter(|&leaf| self.waiting[leaf]) {
-            let requires =
-                self.region.leaves[leaf].attachment.as_ref().map(|attachment| self.parts_of(&attachment.requires));
-            if let Some(&[part]) = requires.as_deref().filter(|parts| !self.waiting[parts[0]]) {
-                add(part, leaf, 0.0);
+        for (leaf, join) in self.region.attachments() {
+            let (left, right) = (self.part_of[join.left[0]], self.part_of[leaf]);
+            if left != right && self.region.link(&self.leaves[left], &self.leaves[right]).is_some() {
+                add(left, right, self.sizes.attached_factor(leaf) - self.sizes.log_rows(leaf));
             }
         }
     }
@@ -104,7 +106,7 @@ impl Parts<'_> {
         let step = Step { left: self.leaves[a].clone(), right: std::mem::take(&mut self.leaves[b]) };
         step.right.ones().for_each(|leaf| self.part_of[leaf] = a);
         self.leaves[a].union_with(&step.right);
-        (self.rows[a], self.waiting[a], self.waiting[b]) = (rows.max(0.0), false, false);
+        (self.rows[a], self.waiting[a]) = (rows.max(0.0), !self.region.is_settled(&self.leaves[a]));
         step
     }
 }

@@ -1,12 +1,12 @@
-//! A tree of joins, flattened.
-//!
-//! Inner joins dissolve into leaves and predicates. So does the preserved side of a left, semi, anti or mark join, whose
-//! other side becomes an attached leaf: it may join, on its own condition, any set that has the leaves which it reads.
+//! A tree of joins as the enumerator sees it: leaves, equal columns, predicates, and joins that are not inner.
 
 use hashbrown::HashMap;
-use skep_plan::{ColumnId, ColumnSet, Expr, Join, JoinKind, Operator, Side};
+use skep_plan::{ColumnId, ColumnSet, Expr, Join, Side};
 use smallvec::SmallVec;
 
+use super::LeafSet;
+use super::conflicts::{self, Attachment};
+use super::flatten::{Flattened, Written};
 use super::leaf_set::set_of;
 use crate::egraph::{Class, Graph, Node};
 use crate::estimate::{Estimate, JoinSizes};
@@ -17,6 +17,9 @@ const MAX_JOINS_ESTIMATED_AS_ONE: usize = 32;
 /// Columns that inner joins equate, each with its leaf, in order of leaf. They span at least two leaves.
 pub(crate) type EqualColumns = SmallVec<[(usize, ColumnId); 2]>;
 
+/// Some leaves, by number.
+pub(crate) type Leaves = SmallVec<[usize; 2]>;
+
 pub(crate) struct Region {
     /// The largest first, so that nothing but a tie depends on the order in which they were written.
     pub(crate) leaves: Vec<Leaf>,
@@ -24,6 +27,8 @@ pub(crate) struct Region {
     /// The inner joins' other conjuncts.
     pub(crate) predicates: Vec<Predicate>,
     pub(crate) output: ColumnSet,
+    /// The leaves that have an attachment.
+    attached: Leaves,
     leaf_of: HashMap<ColumnId, usize>,
     edge_of: HashMap<ColumnId, usize>,
 }
@@ -32,118 +37,31 @@ pub(crate) struct Leaf {
     pub(crate) class: Class,
     /// Its place from left to right, as written.
     pub(crate) position: usize,
+    /// The join whose right side starts with this leaf, unless that is an inner one.
     pub(crate) attachment: Option<Attachment>,
-}
-
-/// How a leaf joins as the right side of a join that is not inner.
-pub(crate) struct Attachment {
-    pub(crate) kind: JoinKind,
-    pub(crate) condition: Expr,
-    /// The columns that the condition and a mark's test read.
-    pub(crate) reads: ColumnSet,
-    /// The other leaves that they come from; at least one.
-    pub(crate) requires: SmallVec<[usize; 2]>,
+    /// The leaves that a set needs for every join that pads or hides this one to have been made; none if none does.
+    pub(super) settled_by: Leaves,
 }
 
 pub(crate) struct Predicate {
     pub(crate) expr: Expr,
-    /// The leaves that it reads; at least one.
-    pub(crate) leaves: SmallVec<[usize; 2]>,
+    /// The leaves that it reads, and those that settle them; at least one.
+    pub(crate) leaves: Leaves,
 }
 
-/// How a node dissolves into a region.
-enum Part<'g> {
-    Inner(&'g Join),
-    /// A join, and the side that attaches to the other.
-    Attached(&'g Join, Side),
-    /// A filter between two joins.
-    Filter(&'g Expr),
+/// How two sets of leaves are joined.
+#[derive(Clone, Copy)]
+pub(super) enum Link<'r> {
+    Inner,
+    /// By a join that is not inner, with the first of the sets on this side.
+    Attached(&'r Attachment, Side),
 }
 
-/// Reordering shows a condition new rows, so one that is volatile or may fail stays where it is. So does the one-row
-/// check of a single join.
-fn part<'g>(g: &'g Graph, node: &'g Node) -> Option<Part<'g>> {
-    match node.operator() {
-        Operator::Join(join) if join.exprs().all(Expr::is_movable) => match join.kind {
-            JoinKind::Inner => Some(Part::Inner(join)),
-            JoinKind::Left | JoinKind::Semi | JoinKind::Anti | JoinKind::Mark { .. } => {
-                Some(Part::Attached(join, Side::Right))
-            }
-            JoinKind::Right | JoinKind::RightSemi | JoinKind::RightAnti => Some(Part::Attached(join, Side::Left)),
-            _ => None,
-        },
-        Operator::Filter(filter) if filter.predicate.is_movable() => {
-            let below = g.eldest(node.input(0));
-            let is_above_join = matches!(below.operator(), Operator::Join(_)) && part(g, below).is_some();
-            is_above_join.then_some(Part::Filter(&filter.predicate))
-        }
-        _ => None,
-    }
-}
-
-/// The leaves and conjuncts of a tree of joins, as written.
-#[derive(Default)]
-struct Flattened {
-    leaves: Vec<Leaf>,
-    conjuncts: Vec<Expr>,
-    /// The nodes that were dissolved.
-    within: Vec<Node>,
-}
-
-impl Flattened {
-    fn of(g: &Graph, top: &Node, most_joins: usize) -> Option<Flattened> {
-        enum Pending<'g> {
-            Node(&'g Node),
-            Attached(Class, Attachment),
-        }
-        if let Part::Filter(_) = part(g, top)? {
-            return None;
-        }
-        let (mut flat, mut pending) = (Flattened::default(), vec![Pending::Node(top)]);
-        while let Some(next) = pending.pop() {
-            let position = flat.leaves.len();
-            let node = match next {
-                Pending::Node(node) => node,
-                Pending::Attached(class, attachment) => {
-                    flat.leaves.push(Leaf { class, position, attachment: Some(attachment) });
-                    continue;
-                }
-            };
-            let class = g.canonical(node.class());
-            // Without columns a class can be in a tree twice, and in a cycle any class can.
-            let dissolves = flat.within.len() < most_joins && !flat.within.contains(node);
-            let below = |position| Pending::Node(g.eldest(node.input(position)));
-            match part(g, node).filter(|_| dissolves) {
-                None => {
-                    flat.leaves.push(Leaf { class, position, attachment: None });
-                    continue;
-                }
-                Some(Part::Inner(join)) => {
-                    flat.conjuncts.extend_from_slice(join.condition.conjuncts());
-                    pending.extend([below(1), below(0)]);
-                }
-                Some(Part::Filter(predicate)) => {
-                    flat.conjuncts.extend_from_slice(predicate.conjuncts());
-                    pending.push(below(0));
-                }
-                Some(Part::Attached(join, side)) => {
-                    let kind = if side == Side::Left { join.kind.mirrored()? } else { join.kind.clone() };
-                    let reads = join.exprs().fold(ColumnSet::new(), |reads, expr| &reads | expr.columns());
-                    let attachment =
-                        Attachment { kind, condition: join.condition.clone(), reads, requires: SmallVec::new() };
-                    pending
-                        .extend([Pending::Attached(node.input(side.index()), attachment), below(side.other().index())]);
-                }
-            }
-            flat.within.push(node.clone());
-        }
-        Some(flat)
-    }
-}
-
-/// The nodes that the region at `top` dissolves.
-pub(super) fn dissolved(g: &Graph, top: &Node) -> Vec<Node> {
-    Flattened::of(g, top, usize::MAX).map(|flat| flat.within).unwrap_or_default()
+pub(super) fn sorted_set(leaves: impl IntoIterator<Item = usize>) -> Leaves {
+    let mut leaves: Leaves = leaves.into_iter().collect();
+    leaves.sort_unstable();
+    leaves.dedup();
+    leaves
 }
 
 impl Region {
@@ -158,45 +76,64 @@ impl Region {
         Flattened::of(g, top, MAX_JOINS_ESTIMATED_AS_ONE).map(|flat| Region::new(g, top, flat))
     }
 
-    fn new(g: &Graph, top: &Node, Flattened { mut leaves, conjuncts, .. }: Flattened) -> Region {
-        leaves.sort_by_cached_key(|leaf| (leaf.attachment.is_some(), std::cmp::Reverse(g.estimated_rows(leaf.class))));
+    fn new(g: &Graph, top: &Node, Flattened { leaves, conjuncts, joins, .. }: Flattened) -> Region {
+        let leaf = |(position, class)| Leaf { class, position, attachment: None, settled_by: Leaves::new() };
+        let mut leaves: Vec<Leaf> = leaves.into_iter().enumerate().map(leaf).collect();
+        leaves.sort_by_cached_key(|leaf| std::cmp::Reverse(g.estimated_rows(leaf.class)));
         let mut leaf_of = HashMap::new();
         for (number, leaf) in leaves.iter().enumerate() {
-            let mark = leaf.attachment.as_ref().and_then(|attachment| attachment.kind.mark());
-            leaf_of.extend(g.columns(leaf.class).iter().chain(mark).map(|column| (column, number)));
+            leaf_of.extend(g.columns(leaf.class).iter().map(|column| (column, number)));
         }
         let output = g.columns(top.class()).clone();
-        let (equal_columns, predicates, edge_of) = Default::default();
-        let mut region = Region { leaves, equal_columns, predicates, output, leaf_of, edge_of };
-        for leaf in 0..region.leaves.len() {
-            let requires =
-                region.leaves[leaf].attachment.as_ref().map(|own| region.leaves_read(&own.reads, Some(leaf)));
-            if let Some((attachment, requires)) = region.leaves[leaf].attachment.as_mut().zip(requires) {
-                attachment.requires = requires;
-            }
+        let (equal_columns, predicates, attached, edge_of) = Default::default();
+        let mut region = Region { leaves, equal_columns, predicates, output, attached, leaf_of, edge_of };
+        if !joins.is_empty() {
+            region.attach(&joins);
         }
         conjuncts.into_iter().for_each(|conjunct| region.add_conjunct(conjunct));
         region.close_equalities();
         region
     }
 
-    /// The leaves that supply these columns. What reads none is tied to the largest leaf, which is never attached.
-    fn leaves_read(&self, columns: &ColumnSet, except: Option<usize>) -> SmallVec<[usize; 2]> {
-        let read = columns.iter().filter_map(|column| self.leaf_of(column)).filter(|leaf| Some(*leaf) != except);
-        let mut leaves: SmallVec<[usize; 2]> = read.collect();
-        leaves.sort_unstable();
-        leaves.dedup();
-        if leaves.is_empty() { smallvec::smallvec![0] } else { leaves }
+    fn attach(&mut self, joins: &[Written]) {
+        let mut numbers: Vec<usize> = (0..self.leaves.len()).collect();
+        numbers.sort_unstable_by_key(|&leaf| self.leaves[leaf].position);
+        for (position, join) in joins.iter().enumerate() {
+            let (first, attachment) =
+                (numbers[join.right.start], conflicts::detect(self, &numbers, join, &joins[..position]));
+            let start = if join.kind.pads(Side::Left) { join.left.start } else { join.right.start };
+            for &leaf in &numbers[start..join.right.end] {
+                self.leaves[leaf].settled_by.extend(attachment.left.iter().chain(&attachment.right).copied());
+            }
+            self.leaf_of.extend(join.kind.mark().map(|mark| (mark, first)));
+            self.leaves[first].attachment = Some(attachment);
+            self.attached.push(first);
+        }
+    }
+
+    /// The leaves that supply these columns, and all that settle them. What reads none is tied to the largest leaf.
+    fn leaves_read(&self, columns: &ColumnSet) -> Leaves {
+        let mut leaves = sorted_set(columns.iter().filter_map(|column| self.leaf_of(column)));
+        leaves.extend(leaves.is_empty().then_some(0));
+        loop {
+            let settling = leaves.iter().flat_map(|&leaf| self.leaves[leaf].settled_by.iter().copied().chain([leaf]));
+            let settled = sorted_set(settling);
+            if settled.len() == leaves.len() {
+                return settled;
+            }
+            leaves = settled;
+        }
     }
 
     fn add_conjunct(&mut self, expr: Expr) {
-        let end = |column| Some((self.leaf_of(column).filter(|&leaf| self.leaves[leaf].attachment.is_none())?, column));
+        let end =
+            |column| Some((self.leaf_of(column).filter(|&leaf| self.leaves[leaf].settled_by.is_empty())?, column));
         // An unmodelled type's equality may not be transitive.
         let equality =
             expr.as_column_equality().filter(|_| expr.args().iter().all(|operand| operand.ty().is_modelled()));
         match equality.and_then(|(a, b)| end(a).zip(end(b))).filter(|(a, b)| a.0 != b.0) {
             Some((a, b)) => self.equate(a, b),
-            None => self.predicates.push(Predicate { leaves: self.leaves_read(expr.columns(), None), expr }),
+            None => self.predicates.push(Predicate { leaves: self.leaves_read(expr.columns()), expr }),
         }
     }
 
@@ -229,14 +166,51 @@ impl Region {
         self.leaf_of.get(&column).copied()
     }
 
+    /// Those of these columns that come from its leaves.
+    pub(super) fn columns_among(&self, columns: &ColumnSet) -> ColumnSet {
+        columns.iter().filter(|column| self.leaf_of.contains_key(column)).collect()
+    }
+
     /// The position in `equal_columns` of the set that has this column.
     pub(crate) fn edge_of(&self, column: ColumnId) -> Option<usize> {
         self.edge_of.get(&column).copied()
     }
 
-    /// The attachment of a set that is one attached leaf.
-    pub(super) fn attachment(&self, set: &impl super::LeafSet) -> Option<&Attachment> {
-        self.leaves[set.single()?].attachment.as_ref()
+    /// The joins that are not inner, each with the first leaf of its right side.
+    pub(super) fn attachments(&self) -> impl Iterator<Item = (usize, &Attachment)> {
+        self.attached.iter().filter_map(|&leaf| Some((leaf, self.leaves[leaf].attachment.as_ref()?)))
+    }
+
+    /// Whether no join that is still to be made pads or hides a leaf of this set.
+    pub(super) fn is_settled(&self, set: &impl LeafSet) -> bool {
+        self.attached.is_empty() || set.leaves().all(|leaf| set.has_all(&self.leaves[leaf].settled_by))
+    }
+
+    /// How two disjoint valid sets are joined, unless that would change the result.
+    #[inline]
+    pub(super) fn link<S: LeafSet>(&self, a: &S, b: &S) -> Option<Link<'_>> {
+        let is_due = |join: &&Attachment| {
+            join.right.iter().chain(&join.left).all(|&leaf| a.has(leaf) || b.has(leaf))
+                && !join.is_within(a)
+                && !join.is_within(b)
+        };
+        let mut due = self.attachments().map(|(_, join)| join).filter(is_due);
+        match (due.next(), due.next()) {
+            (None, _) if self.is_settled(a) && self.is_settled(b) => Some(Link::Inner),
+            (Some(join), None) if join.admits(a, b) => Some(Link::Attached(join, Side::Left)),
+            (Some(join), None) if join.admits(b, a) => Some(Link::Attached(join, Side::Right)),
+            _ => None,
+        }
+    }
+
+    /// The side of the first of two linked sets: that which their link says, or else the one that was written.
+    pub(super) fn side_of_first<S: LeafSet>(&self, link: Link<'_>, a: &S, b: &S) -> Side {
+        let place = |set: &S| set.leaves().map(|leaf| self.leaves[leaf].position).min();
+        match link {
+            Link::Attached(_, side) => side,
+            Link::Inner if place(a) < place(b) => Side::Left,
+            Link::Inner => Side::Right,
+        }
     }
 
     /// The estimate of the whole region.

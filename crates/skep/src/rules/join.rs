@@ -1,10 +1,10 @@
 //! Join order.
 
-use skep_plan::{Join, JoinKind};
+use skep_plan::{Aggregate, Join, JoinKind};
 
 use super::{OrSkip, Rewritten, Rule};
 use crate::egraph::{Graph, Matched, Node};
-use crate::joins::{self, Orientations};
+use crate::joins::{self, Orientations, Rollup};
 
 const JOIN_COMMUTE: &str = "JoinCommute";
 
@@ -17,6 +17,11 @@ pub(super) fn rules() -> Vec<Rule> {
         .at(joins::unordered_regions, join_reorder)
         .replacing()
         .in_normal_form(),
+        Rule::explore(
+            "AggregateJoinTranspose",
+            "Aggregates in part beneath joins, at any levels, choosing the join order with it.",
+        )
+        .on(aggregate_join_transpose),
         Rule::explore(JOIN_COMMUTE, "Swaps a join's inputs, whatever their sizes: cost decides.")
             .on(join_commute)
             .in_normal_form(),
@@ -26,8 +31,20 @@ pub(super) fn rules() -> Vec<Rule> {
 /// A tree of joins → the cheapest tree over the same inputs. It adds one orientation of each join; the other is
 /// `JoinCommute`'s to add, so the enumerator counts on it only if that rule is on.
 fn join_reorder(g: &mut Graph, top: &Node) -> Rewritten {
-    let orientations = if g.query().rules.contains(JOIN_COMMUTE) { Orientations::Both } else { Orientations::Written };
-    joins::reorder(g, top, orientations).or_skip("fewer than three inputs can be reordered")
+    joins::reorder(g, top, orientations(g)).or_skip("fewer than three inputs can be reordered")
+}
+
+fn orientations(g: &Graph) -> Orientations {
+    if g.query().rules.contains(JOIN_COMMUTE) { Orientations::Both } else { Orientations::Written }
+}
+
+/// `Aggregate(Join(l, r))` → `Aggregate(Join(Aggregate(l), r))`, wherever in a tree of joins that pays.
+fn aggregate_join_transpose(g: &mut Graph, aggregate: Matched<Aggregate>) -> Rewritten {
+    g.eldest(aggregate.input()).matched::<Join>().or_skip("it is not above a join")?;
+    (!g.is_ordered(aggregate.node())).or_skip("it has been split")?;
+    g.mark_ordered(aggregate.node());
+    let rollup = Rollup::of(g, &aggregate).or_skip("a function cannot be computed from partial results")?;
+    joins::aggregate_early(g, aggregate, &rollup, orientations(g)).or_skip("no partial aggregate is expected to pay")
 }
 
 /// `Join(kind, on, l, r)` ≡ `Join(mirrored kind, on, r, l)`. Columns have identities, so nothing else changes.

@@ -24,9 +24,7 @@ mod tests;
 pub(crate) use disjunction::{factor_or, implied_on};
 pub(crate) use equality::{pinned_constant, treats_equals_alike};
 pub(crate) use known::RowFacts;
-#[cfg(test)]
-use nulls::is_null_when_padded;
-pub(crate) use nulls::{is_never_null, rejected_nulls, rejects_padding};
+pub(crate) use nulls::{is_never_null, is_null_when_padded, rejected_nulls, rejects_padding};
 use recursive::recursive;
 use skep_plan::{DataType, Dialect, Expr, ScalarOp, Value};
 

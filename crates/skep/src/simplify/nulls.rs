@@ -24,7 +24,6 @@ pub(crate) fn rejects_padding(predicate: &Expr, padded: &ColumnSet) -> bool {
 }
 
 /// Whether the expression is NULL whenever all the `padded` columns are.
-#[cfg(test)]
 pub(crate) fn is_null_when_padded(expr: &Expr, padded: &ColumnSet) -> bool {
     forces(expr, Outcome::Null, &|column| padded.contains(column))
 }
