@@ -120,6 +120,11 @@ impl ColumnEstimate {
         }
     }
 
+    /// The share of another column's values that this one is expected to have.
+    pub(crate) fn share_of(&self, other: &ColumnEstimate) -> f64 {
+        (self.distinct / self.domain.min(other.domain).max(other.distinct)).min(1.0)
+    }
+
     /// Accounts for an outer join padding this share of the rows.
     pub(super) fn pad(&mut self, share: f64) {
         self.nulls += (1.0 - self.nulls) * share;

@@ -121,6 +121,25 @@ impl Graph {
         self.record_estimate(class, estimate)
     }
 
+    /// The estimate of a class without the rows whose `key` is not in a column of `filter`. They are then the same values
+    /// and not a random part of the domain, so joining that column again loses nothing more.
+    pub(crate) fn estimate_reduced(
+        &self,
+        class: Class,
+        key: ColumnId,
+        filter: &Estimate,
+        column: ColumnId,
+    ) -> Estimate {
+        let mut estimate = Estimate::clone(&self.estimate(class));
+        let own = estimate.columns.iter_mut().find(|(id, _)| *id == key);
+        if let Some(((_, key), filter)) = own.zip(filter.column(column)) {
+            let share = filter.share_of(key);
+            key.narrow(share);
+            estimate.rows *= share;
+        }
+        estimate
+    }
+
     /// Takes `estimate` for a class, within what its facts allow, unless it already has one.
     pub(crate) fn record_estimate(&self, class: Class, mut estimate: Estimate) -> Rc<Estimate> {
         if let Slot::Known(known) = self.slot(class) {

@@ -13,6 +13,7 @@ mod flatten;
 mod greedy;
 mod leaf_set;
 mod partial;
+mod reduce;
 mod region;
 
 pub(crate) use costing::Orientations;
@@ -24,6 +25,7 @@ use flatten::Flattened;
 pub(crate) use leaf_set::LeafSet;
 use leaf_set::set_of;
 pub(crate) use partial::Rollup;
+pub(crate) use reduce::reduce_aggregate;
 pub(crate) use region::{EqualColumns, Predicate, Region};
 use skep_plan::Operator;
 

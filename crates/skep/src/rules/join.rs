@@ -11,6 +11,11 @@ const JOIN_COMMUTE: &str = "JoinCommute";
 pub(super) fn rules() -> Vec<Rule> {
     vec![
         Rule::explore(
+            "JoinAggregateSemiReduce",
+            "Semi-joins an aggregate's input with a copy of a small relation that its keys are joined with.",
+        )
+        .at(joins::unordered_regions, join_aggregate_semi_reduce),
+        Rule::explore(
             "JoinReorder",
             "Flattens a tree of joins, and puts the cheapest orders that it finds in its place.",
         )
@@ -32,6 +37,12 @@ pub(super) fn rules() -> Vec<Rule> {
 /// `JoinCommute`'s to add, so the enumerator counts on it only if that rule is on.
 fn join_reorder(g: &mut Graph, top: &Node) -> Rewritten {
     joins::reorder(g, top, orientations(g)).or_skip("fewer than three inputs can be reordered")
+}
+
+/// `Join(k = c, Aggregate(k, x), s)` → `Join(k = c, Aggregate(k, SemiJoin(k = c, x, s)), s)`, for any two inputs of a tree
+/// of joins. Estimates only pick the pair; the result is an alternative like any other.
+fn join_aggregate_semi_reduce(g: &mut Graph, top: &Node) -> Rewritten {
+    joins::reduce_aggregate(g, top).or_skip("no aggregate is joined on a key with a much smaller relation")
 }
 
 fn orientations(g: &Graph) -> Orientations {

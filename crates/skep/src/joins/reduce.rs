@@ -1,0 +1,114 @@
+//! Sideways information passing: an aggregate that is joined on a grouping key need not compute the groups that another
+//! leaf has no partner for.
+
+use skep_plan::{Aggregate, ColumnId, ColumnSet, Expr, JoinKind, Operator};
+
+use super::Region;
+use super::flatten::Flattened;
+use crate::egraph::{Class, Graph, Node, Tree};
+
+/// A leaf is worth copying only if it has at most this share of a key's values, and of the rows that are grouped.
+const MOST_KEPT: f64 = 0.2;
+
+/// It is copied only if it has at most this many operators.
+const MOST_COPIED: usize = 8;
+
+/// An aggregate leaf's key, and another leaf's column that must equal it in every row that the aggregate adds to.
+struct Reduction {
+    target: usize,
+    key: ColumnId,
+    source: usize,
+    column: ColumnId,
+    /// The share of the key's values that are expected to stay.
+    kept: f64,
+}
+
+/// The tree of joins at `top`, with the input of one aggregate leaf semi-joined with a copy of another leaf.
+pub(crate) fn reduce_aggregate(g: &mut Graph, top: &Node) -> Option<Class> {
+    let flat = Flattened::of(g, top, usize::MAX)
+        .filter(|flat| flat.leaves.iter().any(|&leaf| aggregate_at(g, leaf).is_some()))?;
+    let region = Region::of(g, top)?;
+    let Reduction { target, key, source, column, .. } =
+        reductions(g, &region).min_by(|a, b| a.kept.total_cmp(&b.kept))?;
+    let target = g.tree(region.leaves[target].class);
+    let (copy, renaming) = g.duplicate(&g.tree(region.leaves[source].class));
+    let reduced = with_semi_join(g, &target, key, (copy, renaming.column(column)))?;
+    g.record_estimate(reduced, g.estimate_reduced(target.class, key, &g.estimate(region.leaves[source].class), column));
+    Some(replace_leaf(g, &flat, top, (target.class, reduced)))
+}
+
+/// The plain GROUP BY that a leaf is, beneath any filters and projections.
+fn aggregate_at(g: &Graph, leaf: Class) -> Option<(&Aggregate, Class)> {
+    let node = std::iter::successors(Some(g.eldest(leaf)), |node| match node.operator() {
+        Operator::Filter(_) | Operator::Project(_) => Some(g.eldest(node.input(0))),
+        _ => None,
+    });
+    let node = node.take(MOST_COPIED).last()?;
+    let Operator::Aggregate(aggregate) = node.operator() else { return None };
+    (aggregate.sets.is_none() && !aggregate.is_global() && !g.facts(leaf).is_volatile())
+        .then(|| (aggregate, node.input(0)))
+}
+
+fn reductions<'a>(g: &'a Graph, region: &'a Region) -> impl Iterator<Item = Reduction> + 'a {
+    let ends = move |column| region.edge_of(column).map(|edge| region.equal_columns[edge].to_vec());
+    let inner = region.equal_columns.iter().flat_map(|members| members.iter().map(|&end| (end, members.to_vec())));
+    // A left, semi or anti join looks only for the groups that the other side asks for.
+    let attached =
+        region.attachments().filter(|(_, join)| join.kind != JoinKind::Full).flat_map(move |(leaf, join)| {
+            let equalities = join.condition.conjuncts().iter().filter_map(Expr::as_column_equality);
+            equalities
+                .flat_map(|(a, b)| [(a, b), (b, a)])
+                .filter(move |(own, _)| region.leaf_of(*own) == Some(leaf))
+                .filter_map(move |(own, other)| {
+                    let source = region.leaf_of(other).filter(|&source| region.leaves[source].settled_by.is_empty())?;
+                    Some(((leaf, own), ends(other).unwrap_or_else(|| vec![(source, other)])))
+                })
+        });
+    let pairs =
+        inner.chain(attached).flat_map(|(target, sources)| sources.into_iter().map(move |source| (target, source)));
+    pairs.filter(|(target, source)| target.0 != source.0).filter_map(move |((target, key), (source, column))| {
+        let (_, grouped) = aggregate_at(g, region.leaves[target].class)?;
+        let [of_target, of_source] = [target, source].map(|leaf| g.estimate(region.leaves[leaf].class));
+        let kept = of_source.column(column)?.share_of(of_target.column(key)?);
+        let is_small = kept <= MOST_KEPT && of_source.rows <= MOST_KEPT * g.estimate(grouped).rows;
+        let tree = is_small.then(|| g.tree(region.leaves[source].class))?;
+        (tree.descendants().count() <= MOST_COPIED && g.is_repeatable(&tree)).then_some(Reduction {
+            target,
+            key,
+            source,
+            column,
+            kept,
+        })
+    })
+}
+
+/// `tree` with a semi join on `key` beneath its aggregate.
+fn with_semi_join(g: &mut Graph, tree: &Tree, key: ColumnId, (filter, column): (Class, ColumnId)) -> Option<Class> {
+    let input = tree.inputs.first()?;
+    let reduced = match tree.operator() {
+        Operator::Aggregate(aggregate) => {
+            let condition = aggregate.key(key).filter(|key| key.is_movable())?.clone().equals(g.column(column));
+            let read: ColumnSet = tree.operator().read_columns();
+            g.join(JoinKind::Semi, condition, &read, [input.class, filter])
+        }
+        Operator::Project(project) => {
+            with_semi_join(g, input, project.inline(&g.column(key)).as_column()?, (filter, column))?
+        }
+        _ => with_semi_join(g, input, key, (filter, column))?,
+    };
+    Some(g.add_like(&tree.node, [reduced]))
+}
+
+#[recursive::recursive]
+fn replace_leaf(g: &mut Graph, flat: &Flattened, node: &Node, (old, new): (Class, Class)) -> Class {
+    let mut inputs = Vec::new();
+    for input in node.inputs() {
+        let below = g.eldest(input).clone();
+        inputs.push(match g.canonical(input) {
+            input if input == old => new,
+            _ if flat.dissolved.contains(&below) => replace_leaf(g, flat, &below, (old, new)),
+            input => input,
+        });
+    }
+    g.add_like(node, inputs)
+}
