@@ -89,6 +89,8 @@ pub(super) struct State {
     pub(super) untrimmed: Vec<Class>,
     /// The joins that the enumerator has flattened.
     pub(super) ordered: HashSet<Id>,
+    /// The nodes that each rule is done with.
+    pub(super) done: HashSet<(usize, Id)>,
     /// Ticks at each new node and each change to a class.
     pub(super) clock: u32,
     /// Counts the firings that changed the graph.
@@ -135,7 +137,7 @@ impl State {
             root,
             producers,
             untrimmed: Vec::new(),
-            ordered: HashSet::new(),
+            ordered: HashSet::new(), done: HashSet::new(),
             clock: 1,
             changes: 0,
             firing: None,

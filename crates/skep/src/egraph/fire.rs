@@ -108,6 +108,14 @@ impl Graph {
         self.members(Class(node.id)).iter().any(|member| member.id == node.id)
     }
 
+    /// Notes that the running rule is done with a node, and says whether it was not before.
+    ///
+    /// A rule that takes new ids builds new nodes each time, so it guards its match, and its result, with this.
+    pub(crate) fn first_try(&mut self, node: &Node) -> bool {
+        let state = &mut self.0.analysis;
+        state.firing.as_ref().is_some_and(|firing| state.done.insert((firing.rule, node.id)))
+    }
+
     /// Charges for work, and says whether rules may go on.
     pub(crate) fn spend(&mut self, work: u64) -> bool {
         let query = self.query_mut();

@@ -212,7 +212,7 @@ impl Stage {
     /// Adds `grouping` with these calls, and marks it so that it is not split again.
     fn finish(self, g: &mut Graph, grouping: Aggregate, columns: &ColumnSet, input: Class) -> Class {
         let grouped = g.add(Aggregate { calls: self.calls, ..grouping }, [input]);
-        g.mark_ordered(&g.eldest(grouped).clone());
+        g.first_try(&g.eldest(grouped).clone());
         g.supply(columns, self.results, grouped)
     }
 }

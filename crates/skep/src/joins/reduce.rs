@@ -110,5 +110,7 @@ fn replace_leaf(g: &mut Graph, flat: &Flattened, node: &Node, (old, new): (Class
             input => input,
         });
     }
-    g.add_like(node, inputs)
+    let class = g.add_like(node, inputs);
+    g.first_try(&g.eldest(class).clone());
+    class
 }

@@ -42,6 +42,7 @@ fn join_reorder(g: &mut Graph, top: &Node) -> Rewritten {
 /// `Join(k = c, Aggregate(k, x), s)` → `Join(k = c, Aggregate(k, SemiJoin(k = c, x, s)), s)`, for any two inputs of a tree
 /// of joins. Estimates only pick the pair; the result is an alternative like any other.
 fn join_aggregate_semi_reduce(g: &mut Graph, top: &Node) -> Rewritten {
+    g.first_try(top).or_skip("it has been tried")?;
     joins::reduce_aggregate(g, top).or_skip("no aggregate is joined on a key with a much smaller relation")
 }
 
@@ -52,8 +53,7 @@ fn orientations(g: &Graph) -> Orientations {
 /// `Aggregate(Join(l, r))` → `Aggregate(Join(Aggregate(l), r))`, wherever in a tree of joins that pays.
 fn aggregate_join_transpose(g: &mut Graph, aggregate: Matched<Aggregate>) -> Rewritten {
     g.eldest(aggregate.input()).matched::<Join>().or_skip("it is not above a join")?;
-    (!g.is_ordered(aggregate.node())).or_skip("it has been split")?;
-    g.mark_ordered(aggregate.node());
+    g.first_try(aggregate.node()).or_skip("it has been split, or is itself a stage")?;
     let rollup = Rollup::of(g, &aggregate).or_skip("a function cannot be computed from partial results")?;
     joins::aggregate_early(g, aggregate, &rollup, orientations(g)).or_skip("no partial aggregate is expected to pay")
 }
