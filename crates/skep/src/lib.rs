@@ -28,13 +28,14 @@ mod estimate;
 pub mod exploration;
 mod joins;
 mod optimizer;
+mod rollup;
 mod rules;
 mod search;
 mod simplify;
 mod trace;
 
 pub use cost::{Calls, CostModel, JoinRows, SingleMachine, Size, Work};
-pub use egraph::{Class, Facts, Graph, Key, Matched, Node};
+pub use egraph::{Class, Dependency, Facts, Graph, Key, Matched, Node};
 pub use error::Error;
 pub use optimizer::{Optimizer, optimize};
 pub use rules::{OrSkip, Rewritten, Rule, RuleKind, Skip};

@@ -15,7 +15,7 @@ mod tree;
 
 pub(crate) use analysis::{Phase, Query};
 pub(crate) use copy::Renaming;
-pub use facts::{Facts, Key};
+pub use facts::{Dependency, Facts, Key};
 pub(crate) use fire::Fault;
 pub use graph::Graph;
 pub(crate) use log::Log;

@@ -13,10 +13,10 @@ use super::build::{join, wanted_columns};
 use super::costing::{Operand, Pricer};
 use super::exact::{self, Kept};
 use super::leaf_set::set_of;
-use super::partial::{Padding, Rollup, Staged};
 use super::{LeafSet, Orientations, Region, greedy};
 use crate::egraph::{Class, Graph, Matched};
 use crate::estimate::JoinSizes;
+use crate::rollup::{Padding, Rollup, Staged};
 use crate::{Calls, Size, Work};
 
 /// Up to this many leaves, partial aggregates are tried in every join order; beyond, in the best plain one.

@@ -12,7 +12,6 @@ mod exact;
 mod flatten;
 mod greedy;
 mod leaf_set;
-mod partial;
 mod reduce;
 mod region;
 
@@ -24,7 +23,6 @@ use fixedbitset::FixedBitSet;
 use flatten::Flattened;
 pub(crate) use leaf_set::LeafSet;
 use leaf_set::set_of;
-pub(crate) use partial::Rollup;
 pub(crate) use reduce::reduce_aggregate;
 pub(crate) use region::{EqualColumns, Predicate, Region};
 use skep_plan::Operator;

@@ -1,15 +1,20 @@
 //! Rules that start from an aggregate.
 
-use skep_plan::{Aggregate, AggregateCall, Definition, Project, SortKey};
+use skep_plan::{Aggregate, AggregateCall, AggregateFunction, ColumnSet, Definition, Expr, Project, SortKey};
 
 use super::inline::{Repetition, repetition};
 use super::{OrSkip, Rewritten, Rule};
-use crate::egraph::{Graph, Matched};
+use crate::egraph::{Class, Graph, Matched};
+use crate::simplify;
 
 pub(super) fn rules() -> Vec<Rule> {
     vec![
         Rule::normalize("AggregateProjectMerge", "Lets an aggregate read the input of the projection beneath it.")
             .over(aggregate_project_merge),
+        Rule::normalize("AggregateReduce", "Counts rows in place of values that are never NULL, drops a needless DISTINCT, and computes equal calls once.").on(aggregate_reduce),
+        Rule::normalize("AggregatePullUpConstants", "Supplies constant grouping keys above the aggregate.").on(aggregate_pull_up_constants),
+        Rule::normalize("AggregateRemove", "Makes a projection of an aggregate whose every group has one row.").on(aggregate_remove),
+        Rule::explore("AggregateReduceKeys", "Picks a grouping key that the others determine from each group, and does not group by it.").on(aggregate_reduce_keys),
     ]
 }
 
@@ -44,4 +49,120 @@ fn take_repeated_keys(g: &Graph, aggregate: &mut Aggregate) -> Vec<Definition> {
         }
     }
     repeats
+}
+
+/// `count(x)` → `count(*)` where `x` is never NULL; `min(DISTINCT x)` → `min(x)`; and a repeated call becomes a copy.
+fn aggregate_reduce(g: &mut Graph, aggregate: Matched<Aggregate>) -> Rewritten {
+    let (mut calls, mut repeats, input) = (Vec::<AggregateCall>::new(), Vec::new(), g.facts(aggregate.input()));
+    for mut call in aggregate.calls.iter().cloned() {
+        let is_key =
+            |arg: &Expr| arg.as_column().map(ColumnSet::of).is_some_and(|key| input.has_key_within(&key, &key));
+        let is_modelled = !matches!(call.function, AggregateFunction::Other(_));
+        call.distinct &= !(call.function.picks_a_value() || is_modelled && call.args.iter().any(is_key));
+        let always_counts = |arg: &Expr| !arg.is_volatile() && simplify::is_never_null(arg, input.not_null());
+        if call.function == AggregateFunction::Count && !call.distinct && call.args.iter().all(always_counts) {
+            call.args.clear();
+        }
+        let is_same = |earlier: &&AggregateCall| {
+            is_modelled && **earlier == AggregateCall { column: earlier.column, ..call.clone() }
+        };
+        match calls.iter().find(is_same) {
+            Some(earlier) => repeats.push(Definition { column: call.column, expr: g.column(earlier.column) }),
+            None => calls.push(call),
+        }
+    }
+    (calls != aggregate.calls).or_skip("no call simplifies")?;
+    let columns = g.columns(aggregate.class()).clone();
+    let grouped = g.add(Aggregate { calls, ..Aggregate::clone(&aggregate) }, [aggregate.input()]);
+    Ok(g.supply(&columns, repeats, grouped))
+}
+
+/// `Aggregate(k, c, x)`, where `c` is a constant → `Project(c, Aggregate(k, x))`.
+///
+/// One key always stays, since without keys no rows would become one. Grouping sets null their keys, and so keep all.
+fn aggregate_pull_up_constants(g: &mut Graph, aggregate: Matched<Aggregate>) -> Rewritten {
+    aggregate.sets.is_none().or_skip("it has grouping sets")?;
+    let facts = g.shared_facts(aggregate.class());
+    let constant = |key: &Definition| {
+        let literal =
+            key.expr.as_column().map_or(Some(&key.expr), |column| g.facts(aggregate.input()).constant(column))?;
+        literal.as_literal().map(|_| Definition { column: key.column, expr: literal.clone() })
+    };
+    let constants: Vec<Definition> =
+        aggregate.keys.iter().filter_map(constant).take(aggregate.keys.len().saturating_sub(1)).collect();
+    (!constants.is_empty()).or_skip("no key but the last is a constant")?;
+    let mut narrow = Aggregate::clone(&aggregate);
+    narrow.keys.retain(|key| constants.iter().all(|constant| constant.column != key.column));
+    let grouped = g.add(narrow, [aggregate.input()]);
+    Ok(g.supply(facts.columns(), constants, grouped))
+}
+
+/// `Aggregate(keys, calls, x)`, where the keys are unique in `x` → `Project(keys, each call of one row, x)`.
+fn aggregate_remove(g: &mut Graph, aggregate: Matched<Aggregate>) -> Rewritten {
+    let input = g.facts(aggregate.input());
+    (aggregate.sets.is_none() && (!aggregate.is_global() || input.has_row())).or_skip("a group may have no row")?;
+    let keys = aggregate.keys.iter().filter_map(|key| key.expr.as_widened_column()).collect();
+    input.is_unique_on(&keys).or_skip("the keys are not unique")?;
+    let results: Vec<Definition> = (aggregate.calls.iter().map(|call| of_one_row(g, call)))
+        .collect::<Option<_>>()
+        .or_skip("a function's value for one row is not known")?;
+    Ok(g.project(Project::new(ColumnSet::new(), aggregate.keys.iter().cloned().chain(results)), aggregate.input()))
+}
+
+fn of_one_row(g: &Graph, call: &AggregateCall) -> Option<Definition> {
+    let ty = g.ids().ty(call.column);
+    let passes = call.filter.iter().cloned();
+    let expr = match (&call.function, &call.args[..]) {
+        _ if call.exprs().any(Expr::is_volatile) => return None,
+        (AggregateFunction::Count, args) => {
+            let counts = Expr::and(passes.chain(args.iter().map(|arg| arg.clone().is_not_null())));
+            Expr::case([(counts, Expr::bigint(1))], Expr::bigint(0)).converted(ty)
+        }
+        (function, [arg]) if function.picks_a_value() || is_exact_sum(function, arg) => {
+            Expr::case([(Expr::and(passes), arg.clone().converted(ty))], Expr::null(ty.clone()))
+        }
+        _ => return None,
+    };
+    Some(Definition { column: call.column, expr })
+}
+
+/// A sum of floats starts from `0.0`, and so does not give `-0.0` back.
+fn is_exact_sum(function: &AggregateFunction, arg: &Expr) -> bool {
+    matches!(function, AggregateFunction::Sum | AggregateFunction::Avg) && arg.ty().is_exact()
+}
+
+/// `Aggregate(id, name, x)`, where `id` determines `name` → `Aggregate(id, min(name) AS name, x)`.
+fn aggregate_reduce_keys(g: &mut Graph, aggregate: Matched<Aggregate>) -> Rewritten {
+    let mut reduced = Aggregate::clone(&aggregate);
+    let taken = take_determined_keys(g, &mut reduced, aggregate.input(), |key| key.expr.ty().equality_is_identity());
+    (!taken.is_empty()).or_skip("no key is determined by the others")?;
+    reduced
+        .calls
+        .extend(taken.into_iter().map(|key| AggregateCall::new(key.column, AggregateFunction::Min, [key.expr])));
+    Ok(g.add(reduced, [aggregate.input()]))
+}
+
+/// Removes from a plain GROUP BY the keys that `may_go` and that the rest determine. One always stays.
+pub(super) fn take_determined_keys(
+    g: &Graph,
+    aggregate: &mut Aggregate,
+    input: Class,
+    may_go: impl Fn(&Definition) -> bool,
+) -> Vec<Definition> {
+    let mut taken = Vec::new();
+    if aggregate.sets.is_some() {
+        return taken;
+    }
+    for position in (0..aggregate.keys.len()).rev() {
+        let others = aggregate.keys.iter().enumerate().filter(|(other, _)| *other != position);
+        let key = &aggregate.keys[position];
+        let is_determined = || {
+            let on = others.filter_map(|(_, other)| other.expr.as_widened_column()).collect();
+            key.expr.columns().is_subset(&g.facts(input).determined_by(&on, g.ids()))
+        };
+        if aggregate.keys.len() > 1 && may_go(key) && !key.expr.is_volatile() && is_determined() {
+            taken.push(aggregate.keys.remove(position));
+        }
+    }
+    taken
 }

@@ -17,7 +17,7 @@ pub(super) fn rules() -> Vec<Rule> {
 }
 
 /// Whether SQL can spell a NULL for each of these columns.
-fn have_known_types(g: &Graph, columns: &ColumnSet) -> bool {
+pub(super) fn have_known_types(g: &Graph, columns: &ColumnSet) -> bool {
     columns.iter().all(|column| *g.ids().ty(column) != DataType::Unknown)
 }
 

@@ -4,6 +4,7 @@ use skep_plan::{Aggregate, ColumnSet, Expr, Filter, Project, SetKind, SetOp, Sor
 
 use super::conjuncts::{Split, is_determined_by, split, split_over_same_rows};
 use super::inline::inlines_cheaply;
+use super::set_op::in_branch;
 use super::{OrSkip, Rewritten, Rule};
 use crate::egraph::{Graph, Matched};
 
@@ -91,8 +92,9 @@ fn filter_set_op_transpose(g: &mut Graph, filter: Matched<Filter>, set: Matched<
     .or_skip("each conjunct is volatile, may fail, or tells equal rows apart")?;
     let mut filtered = Vec::new();
     for (branch, input) in set.branches.iter().zip(set.inputs()) {
-        let in_branch = |column| set.columns.iter().position(|&own| own == column).map_or(column, |at| branch[at]);
-        filtered.push(g.filter(moved.iter().map(|conjunct| conjunct.rename(&in_branch)), input));
+        filtered.push(
+            g.filter(moved.iter().map(|conjunct| conjunct.rename(&|column| in_branch(&set, branch, column))), input),
+        );
     }
     let combined = g.add_like(set.node(), filtered);
     Ok(g.filter(kept, combined))

@@ -8,7 +8,7 @@ use super::{OrSkip, Skip};
 const MAX_INLINED_SIZE: usize = 64;
 
 /// The work that inlining may repeat for each row and still count as no worse.
-const MAX_REPEATED_COST: f64 = 4.0;
+pub(super) const MAX_REPEATED_COST: f64 = 4.0;
 
 /// How much work is repeated when a projection's definitions are inlined into their readers.
 #[derive(Clone, Copy, PartialEq, Eq)]

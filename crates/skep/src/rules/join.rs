@@ -4,7 +4,8 @@ use skep_plan::{Aggregate, Join, JoinKind};
 
 use super::{OrSkip, Rewritten, Rule};
 use crate::egraph::{Graph, Matched, Node};
-use crate::joins::{self, Orientations, Rollup};
+use crate::joins::{self, Orientations};
+use crate::rollup::Rollup;
 
 const JOIN_COMMUTE: &str = "JoinCommute";
 

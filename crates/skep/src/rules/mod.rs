@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod conjuncts;
+mod constraints;
 mod cte;
 mod decorrelate;
 mod empty;
@@ -10,13 +11,16 @@ mod filter_join;
 mod infer;
 mod inline;
 mod join;
+mod join_project;
 mod partial;
 mod project;
 mod reduce;
 mod rule;
+mod semi_join;
 mod set;
 mod set_op;
 mod sort;
+mod staging;
 mod subquery;
 mod trim;
 
@@ -36,7 +40,11 @@ pub(crate) fn builtin() -> Vec<Rule> {
         filter::rules(),
         filter_join::rules(),
         infer::rules(),
+        semi_join::rules(),
+        join_project::rules(),
+        constraints::rules(),
         aggregate::rules(),
+        staging::rules(),
         sort::rules(),
         set_op::rules(),
         decorrelate::rules(),

@@ -1,10 +1,10 @@
 //! Projections merge and vanish.
 
-use skep_plan::{Definition, Expr, Project, SetKind, SetOp};
+use skep_plan::{Definition, Expr, Filter, Project, SetKind, SetOp};
 
 use super::inline::{Repetition, repetition};
 use super::{OrSkip, Rewritten, Rule};
-use crate::egraph::{Graph, Matched};
+use crate::egraph::{Graph, Matched, Phase};
 
 pub(super) fn rules() -> Vec<Rule> {
     vec![
@@ -21,6 +21,11 @@ pub(super) fn rules() -> Vec<Rule> {
         .over(|g, upper, lower| project_merge(g, upper, lower, Repetition::Cheap))
         .over(|g, upper, lower| project_merge(g, upper, lower, Repetition::Expensive))
         .keeping_both(),
+        Rule::normalize(
+            "ProjectFilterPullUpConstants",
+            "Returns the constant that a filter pins a column to, in place of the column.",
+        )
+        .over(project_filter_pull_up_constants),
     ]
 }
 
@@ -50,4 +55,17 @@ fn project_merge(g: &mut Graph, upper: Matched<Project>, lower: Matched<Project>
     })?;
     let inlined = upper.computed().iter().map(|old| Definition { column: old.column, expr: lower.inline(&old.expr) });
     Ok(g.project(Project::new(upper.kept().clone(), passed.chain(inlined)), lower.input()))
+}
+
+/// `Project(c, Filter(c = k, x))` → `Project(k AS c, Filter(c = k, x))`, so that the filter need not pass `c` on.
+fn project_filter_pull_up_constants(g: &mut Graph, project: Matched<Project>, _: Matched<Filter>) -> Rewritten {
+    (g.phase() == Phase::Normalize).or_skip("exploring rules place constants by cost")?;
+    let pinned = g.facts(project.input()).constants().iter().filter(|(column, _)| project.kept().contains(*column));
+    let constants: Vec<_> =
+        pinned.map(|(column, literal)| Definition { column: *column, expr: literal.clone() }).collect();
+    (!constants.is_empty()).or_skip("it returns no pinned column")?;
+    Ok(g.add(
+        Project::new(project.kept().clone(), project.computed().iter().cloned().chain(constants)),
+        [project.input()],
+    ))
 }

@@ -1,14 +1,21 @@
 //! Rules on sorts and limits.
 
-use skep_plan::{ColumnId, ColumnSet, Definition, Expr, Project, Sort, SortKey};
+use skep_plan::{ColumnId, ColumnSet, Definition, Expr, Join, JoinKind, Project, SetKind, SetOp, Side, Sort, SortKey};
 
-use super::{OrSkip, Rewritten, Rule};
-use crate::egraph::{Graph, Matched};
+use super::set_op::in_branch;
+use super::{OrSkip, Rewritten, Rule, Skip};
+use crate::egraph::{Class, Graph, Matched};
 
 pub(super) fn rules() -> Vec<Rule> {
     vec![
         Rule::normalize("SortRemove", "Drops a sort without a limit: only the query's final order counts.")
             .on(sort_remove),
+        Rule::normalize("SortLimitRemove", "Drops a limit that the input is proven not to exceed.")
+            .on(sort_limit_remove),
+        Rule::normalize("SortMerge", "Makes one limit of two.").over(sort_merge),
+        Rule::explore("SortJoinReduce", "Copies a top-N to the preserved side of an outer join.")
+            .over(sort_join_reduce),
+        Rule::explore("SortUnionReduce", "Copies a top-N into each branch of a UNION ALL.").over(sort_union_reduce),
         Rule::explore("SortLimitPullUpConstants", "Supplies constant columns above a sort, which then carries fewer.")
             .on(sort_limit_pull_up_constants),
         Rule::explore("ProjectSortTranspose", "Computes a projection before a sort, or after it.")
@@ -73,4 +80,68 @@ fn project_above_sort(g: &mut Graph, sort: Matched<Sort>, project: Matched<Proje
     let narrow = g.keep(&read, project.input());
     let sorted = g.add(sort.with_keys(keys), [narrow]);
     Ok(g.add_like(project.node(), [sorted]))
+}
+
+/// `Sort(keys, fetch n, x)` → `x`, if `x` has at most `n` rows. That takes a proven bound, never an estimate.
+fn sort_limit_remove(g: &mut Graph, sort: Matched<Sort>) -> Rewritten {
+    (sort.offset == 0).or_skip("it has an offset")?;
+    sort.fetch.is_some_and(|fetch| has_at_most(g, sort.input(), fetch)).or_skip("the input may have more rows")?;
+    Ok(sort.input())
+}
+
+fn has_at_most(g: &Graph, class: Class, rows: u64) -> bool {
+    g.facts(class).max_rows().is_some_and(|most| most <= rows)
+}
+
+/// `Sort(keys, Sort(keys and more, x))` → `Sort(keys and more, x)`. The offsets add, and the outer one shortens the
+/// inner limit.
+fn sort_merge(g: &mut Graph, upper: Matched<Sort>, lower: Matched<Sort>) -> Rewritten {
+    lower.keys.starts_with(&upper.keys).or_skip("the orders differ")?;
+    let offset = lower
+        .offset
+        .checked_add(upper.offset)
+        .filter(|offset| i64::try_from(*offset).is_ok())
+        .or_skip("the offset is too large")?;
+    let fetch = lower.fetch.map(|fetch| fetch.saturating_sub(upper.offset)).into_iter().chain(upper.fetch).min();
+    Ok(g.add(Sort { keys: lower.keys.clone(), offset, fetch }, [lower.input()]))
+}
+
+/// What a copy of a top-N must keep: the rows that it skips, too.
+fn first_rows(sort: &Sort) -> Result<u64, Skip> {
+    sort.fetch
+        .and_then(|fetch| fetch.checked_add(sort.offset))
+        .filter(|rows| i64::try_from(*rows).is_ok())
+        .or_skip("it has no limit")
+}
+
+/// `Sort(keys, LeftJoin(l, r))` → `Sort(keys, LeftJoin(Sort(keys, l), r))`: each left row gives at least one row.
+fn sort_join_reduce(g: &mut Graph, sort: Matched<Sort>, join: Matched<Join>) -> Rewritten {
+    matches!(join.kind, JoinKind::Left | JoinKind::Single | JoinKind::Mark { .. })
+        .or_skip("a left row may give no row")?;
+    join.exprs().all(|expr| !expr.is_volatile()).or_skip("the condition is volatile")?;
+    let (rows, [left, right]) = (first_rows(&sort)?, Side::BOTH.map(|side| join.side(side)));
+    sort.key_columns().is_subset(g.columns(left)).or_skip("a key is not from the preserved side")?;
+    (!has_at_most(g, left, rows)).or_skip("the preserved side has no more rows than that")?;
+    let limited = g.add(Sort { keys: sort.keys.clone(), offset: 0, fetch: Some(rows) }, [left]);
+    let joined = g.add_like(join.node(), [limited, right]);
+    Ok(g.add_like(sort.node(), [joined]))
+}
+
+/// `Sort(keys, UnionAll(x, y))` → `Sort(keys, UnionAll(Sort(keys, x), Sort(keys, y)))`.
+fn sort_union_reduce(g: &mut Graph, sort: Matched<Sort>, union: Matched<SetOp>) -> Rewritten {
+    (union.kind == SetKind::Union && union.all).or_skip("it is not a UNION ALL")?;
+    let rows = first_rows(&sort)?;
+    union.inputs().any(|input| !has_at_most(g, input, rows)).or_skip("no branch has more rows than that")?;
+    let mut limited = Vec::new();
+    for (branch, input) in union.branches.iter().zip(union.inputs()) {
+        let keys = sort.keys.iter().map(|key| key.on(in_branch(&union, branch, key.column))).collect();
+        let narrow = g.keep(&branch.iter().copied().collect(), input);
+        limited.push(if has_at_most(g, input, rows) {
+            input
+        } else {
+            g.add(Sort { keys, offset: 0, fetch: Some(rows) }, [narrow])
+        });
+    }
+    let united = g.add_like(union.node(), limited);
+    Ok(g.add_like(sort.node(), [united]))
 }

@@ -7,6 +7,7 @@ use skep_plan::{
 };
 use smallvec::SmallVec;
 
+use super::aggregate::take_determined_keys;
 use super::set_op::with_positions;
 use super::{OrSkip, Rewritten, Rule};
 use crate::egraph::{Class, Graph, Node, Phase, Tree};
@@ -21,6 +22,12 @@ fn field_trimmer(g: &mut Graph, node: &Node) -> Rewritten {
     let trimmed = Trimmer { g, read_of_cte: HashMap::new() }.exactly(&tree, &columns);
     (g.canonical(trimmed) != tree.class).or_skip("every column is read")?;
     Ok(trimmed)
+}
+
+/// The rows of a class with just these of its columns, computing no others.
+pub(super) fn trimmed(g: &mut Graph, class: Class, columns: &ColumnSet) -> Class {
+    let tree = g.tree(class);
+    Trimmer { g, read_of_cte: HashMap::new() }.exactly(&tree, columns)
 }
 
 fn new_plans(g: &Graph) -> Vec<Node> {
@@ -53,7 +60,12 @@ impl Trimmer<'_> {
     #[recursive]
     fn at_least(&mut self, tree: &Tree, wanted: &ColumnSet) -> Class {
         let wanted = wanted & self.g.columns(tree.class);
-        let narrowed = narrow(tree.operator(), &wanted);
+        let narrowed = match (tree.operator(), &tree.inputs[..]) {
+            (Operator::Aggregate(aggregate), [input]) => {
+                narrow_aggregate(self.g, aggregate, &wanted, input.class).map(Operator::from)
+            }
+            (operator, _) => narrow(operator, &wanted),
+        };
         let operator = narrowed.as_ref().unwrap_or(tree.operator());
         let read = operator.read_columns();
         let inputs: SmallVec<[Class; 2]> = match (operator, &tree.inputs[..]) {
@@ -109,7 +121,7 @@ fn only_passes_rows_on(operator: &Operator, first_input: &ColumnSet) -> bool {
 
 /// The operator without what it computes or returns beyond `wanted`, if that is anything.
 ///
-/// Grouping keys stay, and so does every column of a set operation that compares rows.
+/// Every column of a set operation that compares rows stays.
 fn narrow(operator: &Operator, wanted: &ColumnSet) -> Option<Operator> {
     let narrow_join = |join: &Join| (join.output != *wanted).then(|| join.with_output(wanted.clone()));
     match operator {
@@ -120,7 +132,6 @@ fn narrow(operator: &Operator, wanted: &ColumnSet) -> Option<Operator> {
         Operator::Apply(apply) => {
             narrow_join(&apply.join).map(|join| Apply { join, guard: apply.guard.clone() }.into())
         }
-        Operator::Aggregate(aggregate) => narrow_aggregate(aggregate, wanted).map(Operator::from),
         Operator::Project(project) if project.kept().len() + project.computed().len() > wanted.len() => {
             let computed = project.computed().iter().filter(|definition| wanted.contains(definition.column));
             Some(Project::new(project.kept() & wanted, computed.cloned()).into())
@@ -151,13 +162,14 @@ fn narrow(operator: &Operator, wanted: &ColumnSet) -> Option<Operator> {
     }
 }
 
-fn narrow_aggregate(aggregate: &Aggregate, wanted: &ColumnSet) -> Option<Aggregate> {
-    let mut results =
-        aggregate.calls.iter().map(|call| call.column).chain(aggregate.masks().iter().map(|mask| mask.column));
-    results.any(|column| !wanted.contains(column)).then(|| {
-        let mut narrowed = aggregate.clone();
-        narrowed.calls.retain(|call| wanted.contains(call.column));
-        narrowed.sets.iter_mut().for_each(|grouping| grouping.masks.retain(|mask| wanted.contains(mask.column)));
-        narrowed
-    })
+/// A grouping key stays unless the others determine it.
+fn narrow_aggregate(g: &Graph, aggregate: &Aggregate, wanted: &ColumnSet, input: Class) -> Option<Aggregate> {
+    if Operator::from(aggregate.clone()).defined_columns().is_subset(wanted) {
+        return None;
+    }
+    let mut narrowed = aggregate.clone();
+    narrowed.calls.retain(|call| wanted.contains(call.column));
+    narrowed.sets.iter_mut().for_each(|grouping| grouping.masks.retain(|mask| wanted.contains(mask.column)));
+    take_determined_keys(g, &mut narrowed, input, |key| !wanted.contains(key.column));
+    (narrowed != *aggregate).then_some(narrowed)
 }

@@ -145,7 +145,13 @@ impl<'g> Implementer<'_, 'g> {
         let read = self.input(0).size_of(&self.node.operator().read_columns());
         let (input, output) = (Size::new(read.rows * groupings, read.width), self.output.size());
         let distinct = aggregate.calls.iter().filter(|call| call.distinct).count();
-        let (per_row, calls) = (self.per_row(), Calls { count: aggregate.calls.len(), distinct });
+        // Keys are hashed and compared a word at a time; a string that a call picks is only compared.
+        let width = |exprs: &mut dyn Iterator<Item = &skep_plan::Expr>| {
+            self.input(0).size_of(&exprs.flat_map(|expr| expr.columns().iter()).collect()).width
+        };
+        let words = width(&mut aggregate.keys.iter().map(|key| &key.expr)) / 4.0
+            + width(&mut aggregate.calls.iter().flat_map(|call| &call.args)) / 8.0;
+        let (per_row, calls) = (self.per_row() + words, Calls { count: aggregate.calls.len(), distinct });
         let hashed = Work::HashAggregate { input, output, per_row, calls };
         let streamed = Work::StreamAggregate { input, output, per_row, calls };
         if self.required.is_empty() {

@@ -147,6 +147,11 @@ impl Facts {
                 self.add_equal(set);
             }
         }
+        for known in &input.dependencies {
+            let on: Option<ColumnSet> =
+                known.on.iter().map(|source| images(&input.with_equals(&ColumnSet::of(source))).first()).collect();
+            on.iter().for_each(|on| self.add_dependency(on, &images(&known.columns)));
+        }
         for predicate in input.predicates() {
             let image = |source| images(&ColumnSet::of(source)).first();
             if predicate.columns().is_subset(kept) {

@@ -78,14 +78,25 @@ impl Facts {
             if is_padded(side) {
                 self.padded |= &input.columns;
                 input.equal.iter().for_each(|set| self.add_equal(set.clone()));
-            } else {
+            } else if side == Side::Left || pairing.right_is_fixed {
                 self.inherit_rows(input);
+            } else {
+                // A dependency holds within one evaluation of a subquery, and not between them.
+                self.inherit_rows(&Facts { dependencies: Vec::new(), ..input.clone() });
             }
         }
         if let JoinKind::Mark { column, test } = kind {
             let mut not_null = sides[0].not_null() | sides[1].not_null();
             not_null |= &simplify::rejected_nulls(&join.condition);
             self.row.not_null.extend(simplify::is_never_null(test, &not_null).then_some(*column));
+        }
+        for side in
+            Side::BOTH.into_iter().filter(|&side| kind.returns(side) && (side == Side::Left || pairing.right_is_fixed))
+        {
+            let repeats = kind.returns(side.other()) && !pairing.unique[side.other().index()];
+            if repeats || is_padded(side) {
+                self.depend_on_keys(sides[side.index()], is_padded(side));
+            }
         }
         self.count_pairs(kind, sides, &pairing);
         if *kind != JoinKind::Full {

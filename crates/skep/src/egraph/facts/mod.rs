@@ -2,12 +2,14 @@
 //!
 //! Facts only grow, and each list is capped, so that merging classes always ends.
 
+mod dependency;
 mod derive;
 mod join;
 mod set_op;
 
 use std::rc::Rc;
 
+pub use dependency::Dependency;
 use skep_plan::{ColumnId, ColumnSet, Expr, Value};
 
 use crate::simplify::{self, RowFacts};
@@ -24,6 +26,7 @@ pub struct Facts {
     row: RowFacts,
     equal: Vec<ColumnSet>,
     keys: Vec<Key>,
+    dependencies: Vec<Dependency>,
     max_rows: Option<u64>,
     has_row: bool,
     padded: ColumnSet,
@@ -182,6 +185,7 @@ impl Facts {
         input.constants().iter().for_each(|(column, literal)| self.add_constant(*column, literal));
         input.predicates().iter().for_each(|predicate| self.add_predicate(predicate));
         input.equal.iter().for_each(|set| self.add_equal(set.clone()));
+        input.dependencies.iter().for_each(|known| self.add_dependency(&known.on, &known.columns));
     }
 
     /// Adds what follows from a predicate being TRUE of every row.
@@ -244,11 +248,7 @@ impl Facts {
             {
                 continue;
             }
-            let stand_in = match self.equals_of(column) {
-                Some(set) => set.iter().find(|other| self.columns.contains(*other)),
-                None => self.columns.contains(column).then_some(column),
-            };
-            let Some(stand_in) = stand_in else { return };
+            let Some(stand_in) = self.stand_in(column) else { return };
             columns.insert(stand_in);
         }
         let key = Key { except_nulls: except_nulls && !columns.is_empty(), columns };
@@ -257,6 +257,14 @@ impl Facts {
             if self.keys.len() < MAX_KEYS {
                 self.keys.push(key);
             }
+        }
+    }
+
+    /// The least of the class's own columns that is identical to this one.
+    fn stand_in(&self, column: ColumnId) -> Option<ColumnId> {
+        match self.equals_of(column) {
+            Some(set) => set.iter().find(|other| self.columns.contains(*other)),
+            None => self.columns.contains(column).then_some(column),
         }
     }
 

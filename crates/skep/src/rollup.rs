@@ -17,7 +17,7 @@ pub(crate) struct Rollup {
 
 /// What a relation's rows stand for.
 #[derive(Clone, Default)]
-pub(super) struct Staged {
+pub(crate) struct Staged {
     /// Their product is the number of rows that one row stands for.
     weights: Vec<Expr>,
     folded: Vec<Folded>,
@@ -30,11 +30,13 @@ struct Folded {
     column: ColumnId,
     /// The weight that it has already taken in.
     includes: Option<Expr>,
+    /// The rows that hold it, if not all do.
+    filter: Option<Expr>,
 }
 
 /// Whether a partial aggregate's rows will be padded by an outer join.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Padding {
+pub(crate) enum Padding {
     Never,
     Later,
 }
@@ -44,14 +46,24 @@ fn counts_duplicates(call: &AggregateCall) -> bool {
 }
 
 impl Staged {
-    pub(super) fn joined(mut self, other: Staged) -> Staged {
+    /// Rows in which the calls at these positions have been computed in part, into these columns, and need no weight.
+    /// If only some rows hold the results, `filter` picks them.
+    pub(crate) fn of_partials(partials: impl IntoIterator<Item = (usize, ColumnId)>, filter: Option<Expr>) -> Staged {
+        let folded = partials
+            .into_iter()
+            .map(|(call, column)| Folded { call, column, includes: None, filter: filter.clone() })
+            .collect();
+        Staged { weights: Vec::new(), folded }
+    }
+
+    pub(crate) fn joined(mut self, other: Staged) -> Staged {
         self.weights.extend(other.weights);
         self.folded.extend(other.folded);
         self
     }
 
     /// The columns of the weights and the partial results.
-    pub(super) fn columns(&self) -> ColumnSet {
+    pub(crate) fn columns(&self) -> ColumnSet {
         self.weights
             .iter()
             .flat_map(|weight| weight.columns().iter())
@@ -86,12 +98,12 @@ impl Rollup {
     }
 
     /// The columns that are still read above a partial aggregate over `columns`.
-    pub(super) fn read_above(&self, columns: &ColumnSet, padding: Padding) -> ColumnSet {
+    pub(crate) fn read_above(&self, columns: &ColumnSet, padding: Padding) -> ColumnSet {
         self.read_by_all_but(|call| self.folds(call, columns, padding))
     }
 
     /// The columns that are still read above a relation.
-    pub(super) fn read_after(&self, staged: &Staged) -> ColumnSet {
+    pub(crate) fn read_after(&self, staged: &Staged) -> ColumnSet {
         self.read_by_all_but(|call| staged.folded.iter().any(|folded| folded.call == call))
     }
 
@@ -105,14 +117,14 @@ impl Rollup {
             .fold(ColumnSet::new(), |all, read| &all | read)
     }
 
-    pub(super) fn calls(&self) -> usize {
+    pub(crate) fn calls(&self) -> usize {
         self.aggregate.calls.len()
     }
 
     /// Adds a partial aggregate on `keys`. There must be some, so that no input gives no row.
     ///
     /// `columns` are all that the input's leaves have.
-    pub(super) fn partial(
+    pub(crate) fn partial(
         &self,
         g: &mut Graph,
         (input, staged): (Class, &Staged),
@@ -133,7 +145,7 @@ impl Rollup {
             let column = g.ids_mut().column_like(call.column);
             let earlier = staged.folded.iter().find(|folded| folded.call == number);
             stage.add(g, AggregateCall { column, ..call.clone() }, earlier, &staged.weights)?;
-            next.folded.push(Folded { call: number, column, includes: next.weights.first().cloned() });
+            next.folded.push(Folded { call: number, column, includes: next.weights.first().cloned(), filter: None });
         }
         let definitions = keys.iter().map(|column| Definition { column, expr: g.column(column) }).collect();
         let class =
@@ -142,7 +154,7 @@ impl Rollup {
     }
 
     /// Adds the last stage, which has the columns of the whole aggregate.
-    pub(super) fn complete(
+    pub(crate) fn complete(
         &self,
         g: &mut Graph,
         (input, staged): (Class, &Staged),
@@ -174,7 +186,7 @@ impl Stage {
     ) -> Option<()> {
         let is_count = call.function == AggregateFunction::Count;
         if let Some(earlier) = earlier {
-            (call.args, call.filter) = (vec![g.column(earlier.column)], None);
+            (call.args, call.filter) = (vec![g.column(earlier.column)], earlier.filter.clone());
         }
         let is_pending = |weight: &&Expr| earlier.is_none_or(|earlier| earlier.includes.as_ref() != Some(weight));
         let mut factors: Vec<Expr> = weights.iter().filter(is_pending).cloned().collect();
