@@ -221,10 +221,9 @@ impl Stage {
         Some(())
     }
 
-    /// Adds `grouping` with these calls, and marks it so that it is not split again.
+    /// Adds `grouping` with these calls.
     fn finish(self, g: &mut Graph, grouping: Aggregate, columns: &ColumnSet, input: Class) -> Class {
         let grouped = g.add(Aggregate { calls: self.calls, ..grouping }, [input]);
-        g.first_try(&g.eldest(grouped).clone());
         g.supply(columns, self.results, grouped)
     }
 }

@@ -8,7 +8,7 @@ use egg::{DidMerge, EGraph, Id};
 use hashbrown::{HashMap, HashSet};
 use skep_plan::{ColumnId, ColumnSet, Engine, Expr, Ids, InstanceId, Stop};
 
-use super::node::Interner;
+use super::node::{Interner, Lineage};
 use super::{Class, Facts, Fault, Graph, Log, Node};
 use crate::CostModel;
 use crate::estimate::Estimator;
@@ -110,6 +110,8 @@ pub(super) struct Firing {
     pub(super) last_built: Option<Node>,
     pub(super) builds_normal_forms: bool,
     pub(super) validates: bool,
+    /// The lineage of what it builds.
+    pub(super) lineage: Lineage,
 }
 
 #[derive(Debug)]

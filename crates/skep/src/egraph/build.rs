@@ -5,7 +5,7 @@ use std::rc::Rc;
 use skep_plan::{ColumnSet, Definition, Expr, Filter, Join, JoinKind, Operator, Project, Values};
 use smallvec::SmallVec;
 
-use super::node::Interned;
+use super::node::{Interned, Lineage};
 use super::{Class, Graph, Node};
 
 impl Graph {
@@ -23,9 +23,9 @@ impl Graph {
     fn add_interned(&mut self, operator: Rc<Interned>, inputs: impl IntoIterator<Item = Class>) -> Class {
         let inputs = inputs.into_iter().map(|input| self.0.find(input.0)).collect();
         let (id, added_at) = (self.next_id(), self.0.analysis.tick());
-        let mut node = Node { operator, inputs, id, added_at, normal: false };
+        let mut node = Node { operator, inputs, id, added_at, normal: false, lineage: Lineage::default() };
         if let Some(firing) = &mut self.0.analysis.firing {
-            node.normal = firing.builds_normal_forms;
+            (node.normal, node.lineage) = (firing.builds_normal_forms, firing.lineage);
             firing.last_built = Some(node.clone());
             if firing.validates && !self.validate(&node) {
                 return self.root();

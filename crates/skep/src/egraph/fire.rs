@@ -3,6 +3,7 @@
 use skep_plan::Stop;
 
 use super::analysis::Firing;
+use super::node::Lineage;
 use super::{Class, Graph, Node, Phase};
 use crate::rules::{Case, Effect, Skip};
 use crate::trace;
@@ -33,6 +34,7 @@ impl Graph {
             rule,
             first_new,
             last_built: None,
+ lineage: found.below.iter().fold(found.node.lineage.with(Lineage::of(rule)), |all, below| all.with(below.lineage)),
             builds_normal_forms: case.builds_normal_forms,
             validates: cfg!(debug_assertions) || !case.is_builtin,
         });
@@ -108,12 +110,12 @@ impl Graph {
         self.members(Class(node.id)).iter().any(|member| member.id == node.id)
     }
 
-    /// Notes that the running rule is done with a node, and says whether it was not before.
+    /// Whether the running rule meets this node for the first time, and had no part in deriving it.
     ///
-    /// A rule that takes new ids builds new nodes each time, so it guards its match, and its result, with this.
+    /// A rule that takes new ids builds new nodes each time, and would never end without this guard.
     pub(crate) fn first_try(&mut self, node: &Node) -> bool {
         let state = &mut self.0.analysis;
-        state.firing.as_ref().is_some_and(|firing| state.done.insert((firing.rule, node.id)))
+        state.firing.as_ref().is_some_and(|firing| !node.lineage.has(firing.rule) && state.done.insert((firing.rule, node.id)))
     }
 
     /// Charges for work, and says whether rules may go on.

@@ -40,6 +40,26 @@ pub struct Node {
     pub(super) added_at: u32,
     /// Whether its rule built it in normal form, so that normalizing rules need not try it.
     pub(super) normal: bool,
+    pub(super) lineage: Lineage,
+}
+
+/// The rules that had a part in a node's derivation.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Lineage(u128);
+
+impl Lineage {
+    /// Rules past the 128th share bits with earlier ones, which can only make a rule hold back.
+    pub(super) fn of(rule: usize) -> Lineage {
+        Lineage(1 << (rule % 128))
+    }
+
+    pub(super) fn with(self, other: Lineage) -> Lineage {
+        Lineage(self.0 | other.0)
+    }
+
+    pub(super) fn has(self, rule: usize) -> bool {
+        self.0 & Lineage::of(rule).0 != 0
+    }
 }
 
 /// An operator with a number, so that egg's many comparisons of nodes never look inside it.

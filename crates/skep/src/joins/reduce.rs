@@ -110,7 +110,5 @@ fn replace_leaf(g: &mut Graph, flat: &Flattened, node: &Node, (old, new): (Class
             input => input,
         });
     }
-    let class = g.add_like(node, inputs);
-    g.first_try(&g.eldest(class).clone());
-    class
+    g.add_like(node, inputs)
 }

@@ -127,7 +127,6 @@ fn join_back_late(g: &mut Graph, sort: Matched<Sort>) -> Rewritten {
     g.first_try(sort.node()).or_skip("it has been tried")?;
     let narrow = trimmed(g, sort.input(), &(&columns - &late.iter().map(|(column, _)| *column).collect()));
     let sorted = g.add_like(sort.node(), [narrow]);
-    g.first_try(&g.eldest(sorted).clone());
 
     let ids = g.ids_mut();
     let again = TableInstance {
