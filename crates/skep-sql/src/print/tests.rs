@@ -216,8 +216,13 @@ fn refuses_what_it_cannot_write() {
     let plan = bind("SELECT a FROM t");
     let mut header = Header::clone(plan.header());
     let columns = vec![header.output[0].column];
-    let opaque =
-        Opaque { instance: header.ids.instance(), name: "shuffle".into(), arguments: vec![Expr::int(1)], columns };
+    let opaque = Opaque {
+        instance: header.ids.instance(),
+        name: "shuffle".into(),
+        form: skep_plan::OpaqueForm::Call,
+        arguments: vec![Expr::int(1)],
+        columns,
+    };
     let error = logical_to_sql(&Plan::from_parts(Relation::new(opaque, [plan.root().clone()]), header.clone()));
     assert_eq!(error.unwrap_err().to_string(), "the operator `shuffle`, which has inputs, cannot be written as SQL");
 
@@ -233,8 +238,13 @@ fn refuses_what_it_cannot_write() {
 fn opaque_source_is_a_table_function() {
     let mut header = Header::clone(bind("SELECT big FROM n").header());
     let columns = vec![header.output[0].column];
-    let opaque =
-        Opaque { instance: header.ids.instance(), name: "range".into(), arguments: vec![Expr::int(3)], columns };
+    let opaque = Opaque {
+        instance: header.ids.instance(),
+        name: "range".into(),
+        form: skep_plan::OpaqueForm::Call,
+        arguments: vec![Expr::int(3)],
+        columns,
+    };
     let plan = Plan::from_parts(Relation::new(opaque, []), header);
     assert_eq!(one_line(&plan), "SELECT range.big FROM range(3) AS range(big)");
 }
