@@ -93,6 +93,8 @@ pub(super) struct State {
     pub(super) done: HashSet<(usize, Id)>,
     /// Ticks at each new node and each change to a class.
     pub(super) clock: u32,
+    /// The number of the running iteration, which the scheduler sets.
+    pub(super) iteration: Cell<usize>,
     /// Counts the firings that changed the graph.
     pub(super) changes: u32,
     /// The rule that is running, if any.
@@ -142,6 +144,7 @@ impl State {
             ordered: HashSet::new(),
             done: HashSet::new(),
             clock: 1,
+            iteration: Cell::new(0),
             changes: 0,
             firing: None,
             known_facts: None,

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use recursive::recursive;
 use skep_plan::{
-    AggregateFunction, ColumnId, ColumnSet, CteRef, FrameUnits, InstanceId, Operator, Window, WindowCall,
-    WindowFunction,
+    AggregateFunction, ColumnId, ColumnSet, CteRef, FrameUnits, InstanceId, Operator, TableInstance, Window,
+    WindowCall, WindowFunction,
 };
 
 use super::{Class, Graph, Tree};
@@ -88,6 +88,13 @@ impl Graph {
                 Operator::Window(window) => window.calls.iter().all(|call| is_settled(tree, window, call)),
                 _ => true,
             })
+    }
+
+    /// Another use of a table.
+    pub(crate) fn new_instance_of(&mut self, first: &TableInstance) -> TableInstance {
+        let ids = self.ids_mut();
+        let columns = first.columns.iter().map(|&column| ids.column_like(column)).collect();
+        TableInstance { id: ids.instance(), table: first.table.clone(), alias: first.alias.clone(), columns }
     }
 
     /// Names the rows of a class, for readers. The caller puts a `With` above them.

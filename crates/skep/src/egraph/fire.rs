@@ -34,7 +34,10 @@ impl Graph {
             rule,
             first_new,
             last_built: None,
- lineage: found.below.iter().fold(found.node.lineage.with(Lineage::of(rule)), |all, below| all.with(below.lineage)),
+            lineage: found
+                .below
+                .iter()
+                .fold(found.node.lineage.with(Lineage::of(rule)), |all, below| all.with(below.lineage)),
             builds_normal_forms: case.builds_normal_forms,
             validates: cfg!(debug_assertions) || !case.is_builtin,
         });
@@ -115,7 +118,10 @@ impl Graph {
     /// A rule that takes new ids builds new nodes each time, and would never end without this guard.
     pub(crate) fn first_try(&mut self, node: &Node) -> bool {
         let state = &mut self.0.analysis;
-        state.firing.as_ref().is_some_and(|firing| !node.lineage.has(firing.rule) && state.done.insert((firing.rule, node.id)))
+        state
+            .firing
+            .as_ref()
+            .is_some_and(|firing| !node.lineage.has(firing.rule) && state.done.insert((firing.rule, node.id)))
     }
 
     /// Charges for work, and says whether rules may go on.

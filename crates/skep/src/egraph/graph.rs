@@ -52,6 +52,10 @@ impl Graph {
         self.phase() == Phase::Normalize && self.0.analysis.changes == 0
     }
 
+    pub(crate) fn is_first_iteration(&self) -> bool {
+        self.0.analysis.iteration.get() == 0
+    }
+
     /// The class of the whole query.
     pub fn root(&self) -> Class {
         self.canonical(Class(self.0.analysis.root))

@@ -98,6 +98,7 @@ impl egg::RewriteScheduler<Node, State> for Scheduler {
         if !graph.may_go_on() {
             return Err(StopReason::Other("no fuel".into()));
         }
+        egraph.analysis.iteration.set(number);
         self.iteration = None;
         self.iteration = Some(tracing::debug_span!(target: "skep::rules", "iteration", number).entered());
         let (offered, offered_at) = &self.offered;

@@ -128,13 +128,7 @@ fn join_back_late(g: &mut Graph, sort: Matched<Sort>) -> Rewritten {
     let narrow = trimmed(g, sort.input(), &(&columns - &late.iter().map(|(column, _)| *column).collect()));
     let sorted = g.add_like(sort.node(), [narrow]);
 
-    let ids = g.ids_mut();
-    let again = TableInstance {
-        id: ids.instance(),
-        table: table.table.clone(),
-        alias: table.alias.clone(),
-        columns: table.columns.iter().map(|&c| ids.column_like(c)).collect(),
-    };
+    let again = g.new_instance_of(&table);
     let read_again =
         |&(column, position): &(ColumnId, usize)| Definition { column, expr: g.column(again.columns[position]) };
     let condition =

@@ -1,7 +1,9 @@
 //! Whether a CTE is computed once or in place, and how little of it has to be.
 
 mod filter;
+mod fuse;
 mod inline;
+mod share;
 
 use super::Rule;
 
@@ -9,6 +11,13 @@ pub(super) fn first_rules() -> Vec<Rule> {
     vec![
         Rule::normalize("RemoveInfrequentCte", "Inlines a CTE that is read once, and drops one that is never read.")
             .on_root(inline::remove_infrequent_ctes),
+        Rule::explore("CommonRelSubExprRegister", "Computes a sub-plan that the query repeats once.")
+            .at(share::repeated_sub_plans, share::share_repeated),
+        Rule::explore(
+            "ScalarAggregateFuse",
+            "Computes aggregates without keys over the same tables in one pass, each with its own filter.",
+        )
+        .at(fuse::scalar_aggregates, fuse::scalar_aggregate_fuse),
         Rule::explore(
             "CteInline",
             "Computes a CTE anew for each of its readers, so that each can filter and prune its own copy.",

@@ -1,0 +1,173 @@
+//! Sub-plans that can be computed once for several places, and the `With` that does it.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashMap;
+use recursive::recursive;
+use rustc_hash::FxBuildHasher;
+use skep_plan::{ColumnId, ColumnSet, CteRef, Operator, With};
+
+use crate::egraph::{Class, Graph, Node, Renaming, Tree};
+use crate::rules::{OrSkip, Rewritten};
+
+/// A plan that serves several places, and for each place its columns with those of the plan that supply them.
+pub(super) struct Shared {
+    pub(super) producer: Class,
+    pub(super) readers: Vec<Vec<(ColumnId, ColumnId)>>,
+}
+
+/// Sub-plans with the same fingerprint, and the lowest operator that is above them all.
+pub(super) struct Group<'t> {
+    pub(super) top: &'t Tree,
+    pub(super) members: Vec<&'t Tree>,
+}
+
+/// A sub-plan and its place in the whole.
+struct Place<'t> {
+    tree: &'t Tree,
+    parent: usize,
+    fingerprint: u64,
+}
+
+/// What a fingerprint makes of filters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Filters {
+    Count,
+    AreIgnored,
+}
+
+/// Lists a tree's sub-plans, parents first. A fingerprint covers operators and tables, and no id.
+#[recursive]
+fn list<'t>(tree: &'t Tree, parent: usize, filters: Filters, places: &mut Vec<Place<'t>>) -> u64 {
+    let own = places.len();
+    places.push(Place { tree, parent, fingerprint: 0 });
+    let inputs: Vec<u64> = tree.inputs.iter().map(|input| list(input, own, filters, places)).collect();
+    let mut literals = Vec::new();
+    if filters == Filters::Count {
+        tree.operator().for_each_expr(|expr| literals.extend(expr.descendants().filter_map(|part| part.as_literal())));
+    }
+    places[own].fingerprint = match tree.operator() {
+        Operator::Filter(_) if filters == Filters::AreIgnored => inputs[0],
+        Operator::Scan(scan) => FxBuildHasher.hash_one(&scan.source.table.name),
+        operator => FxBuildHasher.hash_one((operator.kind(), inputs, literals)),
+    };
+    places[own].fingerprint
+}
+
+/// The groups of two or more sub-plans that `qualify` and look alike. None is within another.
+///
+/// A shared plan is computed whether or not a reader is reached, and for all of them at once. So it must not be able to
+/// fail, nor read an outer row.
+pub(super) fn groups<'t>(g: &Graph, tree: &'t Tree, filters: Filters, qualify: fn(&Tree) -> bool) -> Vec<Group<'t>> {
+    let mut places = Vec::new();
+    list(tree, 0, filters, &mut places);
+    let mut alike = HashMap::<u64, Vec<usize>>::new();
+    for (number, place) in places.iter().enumerate().filter(|(_, place)| qualify(place.tree)) {
+        let facts = g.facts(place.tree.class);
+        if facts.outer_columns().is_empty() && !facts.can_fail() && !facts.is_volatile() {
+            alike.entry(place.fingerprint).or_default().push(number);
+        }
+    }
+    let (mut groups, mut is_taken) = (Vec::new(), vec![false; places.len()]);
+    let ancestors = |number: usize| std::iter::successors(Some(number), |&at| (at > 0).then(|| places[at].parent));
+    for place in &places {
+        let mut members = alike.remove(&place.fingerprint).unwrap_or_default();
+        members.retain(|&member| !ancestors(member).any(|above| is_taken[above]));
+        if let [first, .., last] = members[..] {
+            members.iter().for_each(|&member| is_taken[member] = true);
+            // Parents come first, so the lowest one above the last member that precedes the first is above them all.
+            let top = ancestors(last).find(|&above| above <= first).unwrap_or(0);
+            groups.push(Group {
+                top: places[top].tree,
+                members: members.iter().map(|&member| places[member].tree).collect(),
+            });
+        }
+    }
+    groups
+}
+
+/// The tops of the groups in the normalized plan. They are looked for once, before anything else has been explored.
+pub(super) fn tops(g: &Graph, filters: Filters, qualify: fn(&Tree) -> bool) -> Vec<Node> {
+    if !g.is_first_iteration() {
+        return Vec::new();
+    }
+    groups(g, &g.tree(g.root()), filters, qualify).iter().map(|group| group.top.node.clone()).collect()
+}
+
+/// `With(producer, top with a reader in place of each member)`.
+pub(super) fn read_shared(
+    g: &mut Graph,
+    top: &Tree,
+    members: &[&Tree],
+    Shared { producer, readers }: Shared,
+    name: &str,
+) -> Class {
+    let cte = g.new_cte(producer);
+    let mut readers: HashMap<Class, _> = members.iter().map(|member| member.class).zip(readers).collect();
+    let body = g.rebuild(top, &mut |g, node, _| {
+        let columns = readers.remove(&g.canonical(node.class()))?;
+        let reader =
+            CteRef { instance: g.ids_mut().instance(), cte, alias: name.into(), columns, outer: ColumnSet::new() };
+        Some(g.add(reader, []))
+    });
+    let shared = g.add(With { cte, name: name.into() }, [producer, body]);
+    // Inlining it would only give the plan that it came from.
+    let with = g.eldest(shared).clone();
+    g.query_mut().inlined_ctes.push(with);
+    shared
+}
+
+pub(super) fn repeated_sub_plans(g: &Graph) -> Vec<Node> {
+    tops(g, Filters::Count, does_real_work)
+}
+
+fn does_real_work(tree: &Tree) -> bool {
+    matches!(tree.operator(), Operator::Join(_) | Operator::Aggregate(_) | Operator::Window(_) | Operator::SetOp(_))
+}
+
+/// `top(x, x')`, where `x'` is `x` under other ids → `With(x, top(Ref, Ref))`.
+pub(super) fn share_repeated(g: &mut Graph, top: &Node) -> Rewritten {
+    g.first_try(top).or_skip("it has been tried")?;
+    let tree = g.tree_at(top);
+    let same_as_first = |group: Group<'_>| {
+        let renamed = |&member: &&Tree| {
+            let mut renaming = Renaming::default();
+            is_renaming(member, group.members[0], &mut renaming).then_some((member.class, renaming))
+        };
+        let twins: Vec<_> = group.members.iter().filter_map(renamed).collect();
+        (twins.len() > 1 && std::ptr::eq(group.top, &tree)).then_some(twins)
+    };
+    let twins = groups(g, &tree, Filters::Count, does_real_work)
+        .into_iter()
+        .find_map(same_as_first)
+        .or_skip("the sub-plans differ")?;
+    let members: Vec<&Tree> =
+        twins.iter().filter_map(|(class, _)| tree.descendants().find(|tree| tree.class == *class)).collect();
+    let (producer, fresh) = g.duplicate(members[0]);
+    let reader = |(class, to_first): &(Class, Renaming)| {
+        g.columns(*class).iter().map(|own| (own, fresh.column(to_first.column(own)))).collect()
+    };
+    let readers = twins.iter().map(reader).collect();
+    Ok(read_shared(g, &tree, &members, Shared { producer, readers }, "repeated"))
+}
+
+/// Whether `a` becomes `b` under a renaming of what it defines, which is added to `renaming`.
+#[recursive]
+fn is_renaming(a: &Tree, b: &Tree, renaming: &mut Renaming) -> bool {
+    renaming.instances.extend(a.operator().instance().zip(b.operator().instance()));
+    if a.inputs.len() != b.inputs.len() || !a.inputs.iter().zip(&b.inputs).all(|(a, b)| is_renaming(a, b, renaming)) {
+        return false;
+    }
+    match (a.operator(), b.operator()) {
+        (Operator::Scan(a), Operator::Scan(b)) if a.source.table != b.source.table => return false,
+        (Operator::Scan(a), Operator::Scan(b)) => {
+            renaming.columns.extend(a.source.columns.iter().copied().zip(b.source.columns.iter().copied()))
+        }
+        (a, b) => {
+            for (own, other) in a.defined_columns().iter().zip(b.defined_columns().iter()) {
+                renaming.columns.entry(own).or_insert(other);
+            }
+        }
+    }
+    renaming.operator(a.operator()) == *b.operator()
+}
