@@ -34,7 +34,7 @@ fn a_callers_cost_model_picks_the_build_side() {
             if let Work::HashJoin { probe, .. } = work { Cost::new(probe.rows) } else { Cost::ZERO }
         }
     }
-    let plan = bind("SELECT 1 FROM ride r JOIN bike b ON b.id = r.bike_id");
+    let plan = bind("SELECT b.model FROM ride r JOIN bike b ON b.id = r.bike_id");
     let build_side = |optimizer: Optimizer| {
         let best = optimizer.optimize(&plan, &statistics()).unwrap();
         let Operator::Scan(scan) = &best.root.descendants().last().unwrap().operator else { panic!("{best}") };
