@@ -16,3 +16,15 @@ fn the_rule_reference_lists_the_built_in_rules() {
     }
     assert_eq!(documented, actual, "run `just golden` to bring docs/rules.md up to date");
 }
+
+#[test]
+fn the_map_of_hives_rules_names_only_built_in_rules() {
+    let page = include_str!("../../../../docs/rules.md");
+    let (_, table) = page.split_once("| In Hive | Here | Notes |\n").unwrap();
+    let rows = table.lines().take_while(|line| line.starts_with('|'));
+    let mut names: Vec<_> = rows.flat_map(|row| row.split('`').skip(1).step_by(2)).collect();
+    assert!(!names.is_empty());
+    let optimizer = skep::Optimizer::new();
+    names.retain(|name| optimizer.rules().all(|rule| rule.name() != *name));
+    assert!(names.is_empty(), "docs/rules.md names rules that do not exist: {names:?}");
+}
