@@ -62,7 +62,9 @@ impl<'a> Binder<'a> {
             return Ok(bound);
         }
         let (clause, at) = (self.block.clause, expr_place(operand));
-        if matches!(clause, Clause::On | Clause::Values) || self.guard().is_volatile() {
+        // An unknown function may aggregate or return many rows, so it cannot leave its select list.
+        let is_pinned = clause == Clause::Select && self.block.has_unknown_item;
+        if is_pinned || matches!(clause, Clause::On | Clause::Values) || self.guard().is_volatile() {
             return Err(Fault::unsupported(format_args!("a volatile operand of {construct} in this place"), at));
         }
         let column = self.ids.column("operand", bound.ty().clone());

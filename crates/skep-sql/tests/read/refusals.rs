@@ -108,6 +108,8 @@ fn invalid(#[case] marked: &str, #[case] message: &str) {
     "«SELECT» mystery(id) FROM (FROM item ORDER BY id) LIMIT 1",
     "an unknown function or UNNEST over an ordered subquery"
 )]
+#[case("SELECT «unnest»([1]) BETWEEN 0 AND 1", "a volatile operand of BETWEEN in this place")]
+#[case("INSERT INTO item FROM item RETURNING «?»", "a parameter after a statement's query")]
 fn unsupported(#[case] marked: &str, #[case] construct: &str) {
     check(marked, &format!("{construct} is not supported yet"), try_plan);
 }
