@@ -73,7 +73,7 @@ fn names(#[case] marked: &str, #[case] message: &str) {
 )]
 #[case(
     "«CREATE VIEW v AS» SELECT id + 1 FROM item",
-    "this statement depends on the name of `id + 1`; give it an alias"
+    "this statement depends on the name of `(id + 1)`; give it an alias"
 )]
 #[case(
     "SELECT «mystery»(shop) FROM item GROUP BY shop",
