@@ -5,6 +5,7 @@
 mod call;
 mod choices;
 mod from;
+mod idioms;
 mod joins;
 mod query;
 mod scalar;

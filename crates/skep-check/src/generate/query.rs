@@ -1,5 +1,6 @@
 //! Queries, from a table of shapes. A new shape is one function and one row of [`SHAPES`].
 
+use super::idioms::idiom;
 use super::scope::{Column, Rows, Scope, list};
 use super::types::Type;
 
@@ -29,6 +30,7 @@ const SHAPES: &[(usize, Shape)] = &[
     (5, with),
     (2, repeated),
     (2, recursive),
+    (12, idiom),
 ];
 const FLAT_SHAPES: usize = 9;
 
@@ -66,7 +68,7 @@ impl Scope<'_> {
         (format!("FROM {}{}", source.sql, clause("WHERE", &conjuncts.join(" AND "))), scope)
     }
 
-    fn items(&self, wanted: Wanted<'_>) -> Vec<Column> {
+    pub fn items(&self, wanted: Wanted<'_>) -> Vec<Column> {
         self.choices.part(|| match wanted {
             Wanted::Types(types) => types.iter().map(|ty| self.item(*ty)).collect(),
             Wanted::Any if self.choices.chance(25) && (1..6).contains(&self.own.len()) => self.own.to_vec(),
@@ -109,7 +111,7 @@ impl Scope<'_> {
     }
 }
 
-fn select(quantifier: &str, items: &[Column], rest: &str) -> Rows {
+pub(super) fn select(quantifier: &str, items: &[Column], rest: &str) -> Rows {
     let named = items.iter().enumerate().map(|(at, item)| format!("{} AS c{at}", item.sql));
     let columns = items.iter().enumerate().map(|(at, item)| Column { sql: format!("c{at}").into(), ..item.clone() });
     let sql = format!("SELECT {quantifier}{} {rest}", named.collect::<Vec<_>>().join(", "));
