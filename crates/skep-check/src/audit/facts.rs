@@ -1,6 +1,6 @@
 //! Holding facts against rows.
 
-use skep::{ColumnSet, Facts, Key, Value};
+use skep::{ColumnSet, Dependency, Facts, Key, Value};
 
 use super::bag::agree;
 use super::memo::Memo;
@@ -21,6 +21,9 @@ pub(super) fn contradicted(memo: &Memo, facts: &Facts, rows: &[Row]) -> Option<S
     }
     if let Some(key) = facts.keys().iter().find(|key| !is_key(key, rows)) {
         return Some(format!("({}) is a key", names(&key.columns)));
+    }
+    if let Some(broken) = facts.dependencies().iter().find(|dependency| !is_dependency(dependency, rows)) {
+        return Some(format!("({}) determine ({})", names(&broken.on), names(&broken.columns)));
     }
     let interpreter = memo.interpreter();
     rows.iter().find_map(|row| {
@@ -48,4 +51,11 @@ fn is_key(key: &Key, rows: &[Row]) -> bool {
     let is_exempt = |row: &Row| key.except_nulls && key.columns.iter().any(|column| row[&column].is_null());
     let collide = |a: &Row, b: &Row| key.columns.iter().all(|column| same(&a[&column], &b[&column]));
     rows.iter().enumerate().all(|(at, row)| is_exempt(row) || !rows[..at].iter().any(|other| collide(row, other)))
+}
+
+fn is_dependency(dependency: &Dependency, rows: &[Row]) -> bool {
+    let collide = |a: &Row, b: &Row| dependency.on.iter().all(|column| same(&a[&column], &b[&column]));
+    let follow = |a: &Row, b: &Row| dependency.columns.iter().all(|column| is_identical(&a[&column], &b[&column]));
+    let first_like = |at: usize| rows[..at].iter().find(|other| collide(&rows[at], other));
+    rows.iter().enumerate().all(|(at, row)| first_like(at).is_none_or(|first| follow(row, first)))
 }

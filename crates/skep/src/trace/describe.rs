@@ -34,6 +34,8 @@ pub(super) fn facts(graph: &Graph, class: Class) -> String {
     let sets = |sets: &mut dyn Iterator<Item = &ColumnSet>| listed(sets.map(|set| format!("({})", names(graph, set))));
     let constants =
         facts.constants().iter().map(|(column, value)| format!("{} is {}", name(*column), value.display(&name)));
+    let dependencies =
+        facts.dependencies().iter().map(|it| format!("({}) -> ({})", names(graph, &it.on), names(graph, &it.columns)));
     let parts = [
         ("columns", names(graph, facts.columns())),
         ("outer", names(graph, facts.outer_columns())),
@@ -41,6 +43,7 @@ pub(super) fn facts(graph: &Graph, class: Class) -> String {
         ("constants", listed(constants)),
         ("equal", sets(&mut facts.equal_columns().iter())),
         ("keys", sets(&mut facts.keys().iter().map(|key| &key.columns))),
+        ("dependencies", listed(dependencies)),
         ("implied", listed(facts.predicates().iter().map(|predicate| predicate.display(&name).to_string()))),
         ("max rows", listed(facts.max_rows().iter().map(u64::to_string))),
     ];
