@@ -23,6 +23,10 @@ engines *args:
 fuzz seed cases *args:
     cargo run --release -p skep-check --bin skep-fuzz -- {{ seed }} {{ cases }} {{ args }}
 
+# Run a benchmark. `just bench rules` switches off each family of exploring rules in turn.
+bench name *args:
+    cargo bench -p skep --bench {{ name }} {{ args }}
+
 # Run all that CI runs.
 ci:
     .ci/run

@@ -1,5 +1,6 @@
 //! The library as a caller uses it.
 
+mod benchmark;
 mod extending;
 mod large_joins;
 mod reference;
