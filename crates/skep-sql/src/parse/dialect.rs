@@ -64,10 +64,10 @@ impl Dialect for DuckDb {
             Token::Word(ref word) if word.keyword == Keyword::LAMBDA && starts_lambda(parser) => {
                 return Some(lambda(parser));
             }
-            Token::LParen if opens_compound_query(parser, parser.index()) => return Some(subquery(parser)),
             Token::LParen if is_in_quantified_compound_query(parser) => {
                 return Some(parser.parse_query().map(Expr::Subquery));
             }
+            Token::LParen if opens_compound_query(parser, parser.index()) => return Some(subquery(parser)),
             _ => return None,
         };
         parser.advance_token();
