@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use recursive::recursive;
 use skep_plan::{
     Apply, ColumnId, ColumnSet, Comparison, DataType, Definition, Expr, Failure, Filter, Join, JoinKind, Operator,
     Project, Relation,
@@ -51,7 +52,7 @@ impl Printer {
         right: &Relation,
         needed: &ColumnSet,
     ) -> Result<Block> {
-        let right = filtered(filtered(right.clone(), guard), &join.condition);
+        let right = filtered(guarded(right, guard), &join.condition);
         let block = self.relation(left, &(needed | right.outer_columns()))?;
         let block = self.join_input(block, if can_fail(&right) { Filters::Stay } else { Filters::ToWhere })?;
         let table = self.within(&block, right.outer_columns(), |printer| {
@@ -93,7 +94,7 @@ impl Printer {
         };
         let always = Expr::boolean(true);
         let (inner_guard, outer_guard) = if guard.is_true() || is_safe() { (&always, guard) } else { (guard, &always) };
-        let rows = filtered(filtered(right.clone(), inner_guard), &join.condition);
+        let rows = filtered(guarded(right, inner_guard), &join.condition);
 
         let correlated: ColumnSet = mentions(question.items()).chain(rows.outer_columns().iter()).collect();
         let correlated = &correlated & left.columns();
@@ -241,5 +242,19 @@ fn has_one_row_at_most(mut relation: &Relation) -> bool {
             (Operator::Filter(_) | Operator::Project(_) | Operator::Sort(_), [input]) => input,
             _ => return false,
         }
+    }
+}
+
+/// The relation if the guard holds, and else no rows. The guard goes beneath whatever can fail, which then sees none.
+#[recursive]
+fn guarded(relation: &Relation, guard: &Expr) -> Relation {
+    if guard.is_true() || relation.inputs().is_empty() || !can_fail(relation) {
+        return filtered(relation.clone(), guard);
+    }
+    let rows = Relation::new(relation.operator().clone(), relation.inputs().iter().map(|input| guarded(input, guard)));
+    match relation.operator() {
+        Operator::Aggregate(aggregate) if aggregate.has_empty_grouping() => filtered(rows, guard),
+        Operator::Opaque(_) => filtered(rows, guard),
+        _ => rows,
     }
 }

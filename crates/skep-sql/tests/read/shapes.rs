@@ -25,6 +25,8 @@ fn shape(relation: &Relation) -> String {
 
 #[rstest]
 #[case("SELECT 1", "Project Values")]
+#[case("SELECT b.id FROM item a JOIN BY (TYPE right_semi) item b ON a.id = b.id", "Project RightSemi(a, b)")]
+#[case("SELECT id FROM item a JOIN BY (TYPE right_anti) item b USING (id)", "Project RightAnti(a, b)")]
 #[case("VALUES (1, 'a'), (2.5, NULL)", "Values")]
 #[case("SELECT * FROM (SELECT * FROM item)", "Project Project item")]
 #[case("SELECT 1 FROM item a, item b, shop WHERE a.id = b.id", "Project Filter Inner(Inner(a, b), shop)")]
