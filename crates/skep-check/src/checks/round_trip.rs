@@ -25,6 +25,7 @@ pub(super) fn check(subject: &Subject, best: &PhysicalPlan, summary: &mut Summar
         [Ok(_), Ok(_), Err(RunError::Scalar(_))] if order_may_decide_an_error(best) => {
             summary.note("printed SQL fails, as its conjuncts may in another order");
         }
+        [_, _, Err(RunError::Unsupported(_))] => summary.note("printed SQL is read back, but cannot be run"),
         [Ok(right), Ok(chosen), Err(error)] if !right.had_a_choice() && !chosen.had_a_choice() => {
             return Err(about(format!("it fails: {error}")));
         }
