@@ -37,6 +37,8 @@ pub struct Audited {
     pub nodes_not_run: usize,
     /// How many differences were let pass since ties allow more results than can be listed.
     pub undecided: usize,
+    /// Whether some node had too many rows to be run, in which case the chosen plan was not run either.
+    pub is_too_large: bool,
 }
 
 /// Optimizes a plan, and checks on a small database that no rewrite changed an answer.
@@ -71,8 +73,8 @@ pub fn audit(
     if let Some(problem) = problem {
         return Err(Finding::new(format!("the chosen plan {problem}\n{best}")));
     }
-    let (nodes_run, undecided) = (walk.nodes_run(), walk.undecided);
-    Ok(Audited { best, nodes_run, nodes_not_run: exploration.nodes.len() - nodes_run, undecided })
+    let (nodes_run, undecided, is_too_large) = (walk.nodes_run(), walk.undecided, walk.is_too_large());
+    Ok(Audited { best, nodes_run, nodes_not_run: exploration.nodes.len() - nodes_run, undecided, is_too_large })
 }
 
 enum Fault {

@@ -8,7 +8,7 @@ mod variation;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use campaign::{Campaign, Failure, Summary};
-use skep::{Catalog, Dialect, Engine, Expr, Optimizer, PhysicalOperators, Plan, Statistics, Stop, Value};
+use skep::{Catalog, Dialect, Engine, Expr, Optimizer, PhysicalOperators, PhysicalPlan, Plan, Statistics, Stop, Value};
 use variation::Variation;
 
 use crate::generate::{Case, Purpose};
@@ -44,14 +44,34 @@ fn check(optimizer: &Optimizer, case: &Case, summary: &mut Summary) -> Result<()
     })
 }
 
+/// Checks that the SQL printed for a golden case's chosen plan, bound again, gives the rows of its query.
+pub(crate) fn check_printed(
+    catalog: &Catalog,
+    database: &Database,
+    plan: &Plan,
+    best: &PhysicalPlan,
+) -> Result<(), Finding> {
+    let subject = Subject {
+        catalog: catalog.clone(),
+        statistics: Statistics::new(),
+        database: database.clone(),
+        plan: plan.clone(),
+    };
+    round_trip::check(&subject, best, &mut Summary::default())
+}
+
 fn check_query(optimizer: &Optimizer, case: &Case, summary: &mut Summary) -> Result<(), Fault> {
     let subject = Subject::new(case, Engine::DuckDb).map_err(Fault::of("reading the case"))?;
-    let Audited { best, nodes_run, .. } = subject.audit(optimizer).map_err(Fault::of("audit"))?;
+    let Audited { best, nodes_run, is_too_large, .. } = subject.audit(optimizer).map_err(Fault::of("audit"))?;
     best.report.firings.keys().for_each(|rule| summary.count_firing(rule));
     if best.report.stop != Stop::Saturated {
         return Err(Fault::of("saturation")(Finding::new("the default budget ran out")));
     }
     summary.nodes_run += nodes_run as u64;
+    if is_too_large {
+        summary.note("the query has too many rows to be run whole");
+        return Ok(());
+    }
     summary.note(subject.kind_of_answer());
 
     let all = Engine::custom("all", Dialect::DuckDb, PhysicalOperators::ALL);
@@ -59,7 +79,8 @@ fn check_query(optimizer: &Optimizer, case: &Case, summary: &mut Summary) -> Res
     let other = subject.for_engine(all);
     let variation = Variation::new(case.seed);
     if variation.takes_all_operators() {
-        round_trip::check(&subject, &best, summary).map_err(Fault::of("printed SQL"))?;
+        let fault = |finding| Fault { check: "printed SQL", options: "read printed\n".to_owned(), finding };
+        round_trip::check(&subject, &best, summary).map_err(fault)?;
         variation.check(optimizer, &other).map_err(with_all)
     } else {
         other.audit(optimizer).map_err(Fault::of("audit")).map_err(with_all)?;

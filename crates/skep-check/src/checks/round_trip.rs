@@ -36,7 +36,7 @@ pub(super) fn check(subject: &Subject, best: &PhysicalPlan, summary: &mut Summar
 
 /// What the printer writes and the binder is known not to read.
 fn unread(sql: &str) -> Option<&'static str> {
-    ["struct_pack", " EXCLUDE "].into_iter().find(|construct| sql.contains(construct))
+    ["struct_pack"].into_iter().find(|construct| sql.contains(construct))
 }
 
 /// SQL does not fix the order of conjuncts, and the binder puts those with a subquery last.

@@ -24,6 +24,7 @@ pub(super) struct Options {
     pub engine: Engine,
     pub expectations: Vec<(Place, Expectation, String)>,
     pub omits_plans: bool,
+    pub reads_printed: bool,
     pub audits_only: bool,
     pub is_unnested: bool,
     only: Option<Vec<String>>,
@@ -47,6 +48,7 @@ impl Options {
                 ("never", _) => self.expectations.extend(expect(Expectation::Never)),
                 ("wins", _) => self.expectations.extend(expect(Expectation::Wins)),
                 ("loses", _) => self.expectations.extend(expect(Expectation::Loses)),
+                ("read", "printed") => self.reads_printed = true,
                 ("plans", "omitted") => self.omits_plans = true,
                 ("audit", "only") => self.audits_only = true,
                 ("cost", "rows") => self.costs_rows = true,
@@ -56,7 +58,7 @@ impl Options {
                     self.engine = preset.ok_or_else(|| place.error(format!("unknown engine `{name}`")))?;
                 }
                 _ => {
-                    let known = "fires, never, wins, loses, only, disable, cost rows, plans omitted, audit only, \
+                    let known = "fires, never, wins, loses, only, disable, cost rows, plans omitted, read printed, audit only, \
                         unnested, operators all and engine";
                     return Err(place.error(format!("unknown option `{line}`; the options are {known}")));
                 }

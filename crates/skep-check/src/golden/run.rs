@@ -3,6 +3,7 @@
 use skep::{Operator, PhysicalPlan, Plan};
 
 use super::{Case, Expectation, Result, SectionKind};
+use crate::checks::check_printed;
 use crate::{Answer, Audited, RunError, audit};
 
 impl Case {
@@ -27,6 +28,9 @@ impl Case {
         let outcome =
             self.compare_answers(&plan, &best).map_err(|error| self.place.error(format!("{error}\n{best}")))?;
         self.check_rules(&plan, &best)?;
+        if self.options.reads_printed {
+            check_printed(&self.catalog, &self.database, &plan, &best).map_err(|it| self.place.error(it))?;
+        }
         if self.options.omits_plans {
             return Ok(Vec::new());
         }
