@@ -36,7 +36,7 @@ pub(super) enum Filters {
     AreIgnored,
 }
 
-/// Lists a tree's sub-plans, parents first. A fingerprint covers operators and tables, and no id.
+/// Lists a tree's sub-plans, parents first. A fingerprint covers operators, tables and CTEs, and no column's id.
 #[recursive]
 fn list<'t>(tree: &'t Tree, parent: usize, filters: Filters, places: &mut Vec<Place<'t>>) -> u64 {
     let own = places.len();
@@ -49,6 +49,8 @@ fn list<'t>(tree: &'t Tree, parent: usize, filters: Filters, places: &mut Vec<Pl
     places[own].fingerprint = match tree.operator() {
         Operator::Filter(_) if filters == Filters::AreIgnored => inputs[0],
         Operator::Scan(scan) => FxBuildHasher.hash_one(&scan.source.table.name),
+        // Readers of one CTE are all within its `With`, and so is the lowest operator above them.
+        Operator::CteRef(reader) => FxBuildHasher.hash_one(reader.cte),
         operator => FxBuildHasher.hash_one((operator.kind(), inputs, literals)),
     };
     places[own].fingerprint
