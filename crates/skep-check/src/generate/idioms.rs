@@ -43,7 +43,11 @@ fn page_of_a_left_join(scope: &Scope<'_>) -> Rows {
     let (left, right) = (table(scope), table(scope));
     let both = [&left.columns[..], &right.columns].concat();
     let on = scope.over(&both).without_subqueries().condition(&left.columns, &right.columns);
-    select("", &both, &format!("FROM {} LEFT JOIN {} ON {on} {}", left.sql, right.sql, first_rows(scope, &left.columns)))
+    select(
+        "",
+        &both,
+        &format!("FROM {} LEFT JOIN {} ON {on} {}", left.sql, right.sql, first_rows(scope, &left.columns)),
+    )
 }
 
 fn constant_rows(scope: &Scope<'_>) -> Rows {
@@ -67,7 +71,8 @@ fn nested_intersect(scope: &Scope<'_>) -> Rows {
 fn totals(scope: &Scope<'_>) -> Rows {
     let source = scope.source();
     let own = scope.over(&source.columns).without_subqueries();
-    let total = || select("", &[own.aggregate_call(own.ty())], &format!("FROM {} WHERE {}", source.sql, own.predicate()));
+    let total =
+        || select("", &[own.aggregate_call(own.ty())], &format!("FROM {} WHERE {}", source.sql, own.predicate()));
     let (left, right) = (scope.aliased(&total().enclosed()), scope.aliased(&total().enclosed()));
     select("", &[left.columns, right.columns].concat(), &format!("FROM {}, {}", left.sql, right.sql))
 }

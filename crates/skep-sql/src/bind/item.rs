@@ -46,6 +46,10 @@ impl<'a> Binder<'a> {
                 }
             }
         }
+        let is_listed = |item: &&Item<'_>| matches!(item.value, ItemValue::Column(column) if self.progress.listed_columns.contains(column));
+        if let Some(item) = items.iter().find(is_listed) {
+            return Err(Fault::unsupported("`*` over a table function whose columns skep cannot see", item.at));
+        }
         if items.is_empty() {
             return Err(Fault::new("this select list has no columns", Span::empty()));
         }

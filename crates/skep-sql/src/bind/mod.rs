@@ -40,7 +40,7 @@ use std::sync::Arc;
 use block::Block;
 use cte::Cte;
 use query::Nesting;
-use skep_plan::{Catalog, Dialect, Engine, Header, Ids, OutputColumn, Plan, Relation, SortKey, View};
+use skep_plan::{Catalog, ColumnSet, Dialect, Engine, Header, Ids, OutputColumn, Plan, Relation, SortKey, View};
 use sqlparser::ast;
 
 use crate::error::Outcome;
@@ -90,6 +90,8 @@ struct Progress {
     terms: usize,
     /// If this grows while something is bound, that thing must not be bound twice.
     volatile_calls: usize,
+    /// The columns of table functions that may have more than were listed.
+    listed_columns: ColumnSet,
     open_views: Vec<Arc<View>>,
 }
 

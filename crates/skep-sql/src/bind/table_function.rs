@@ -29,7 +29,9 @@ impl<'a> Binder<'a> {
         refuse(&[(!block.subqueries.is_empty(), "a subquery in a table function's arguments")], at)?;
 
         let listed = alias.map_or(&[][..], |alias| &alias.columns);
-        let columns: Vec<(&str, DataType)> = match sole_column(&name.to_ascii_lowercase(), &arguments) {
+        let sole_column = sole_column(&name.to_ascii_lowercase(), &arguments);
+        let may_have_more = sole_column.is_none();
+        let columns: Vec<(&str, DataType)> = match sole_column {
             Some(ty) if with_ordinality && !listed.is_empty() => vec![(&name, ty), ("ordinality", DataType::BigInt)],
             Some(ty) if !with_ordinality => vec![(alias.map_or(&name, |alias| &alias.name.value), ty)],
             None if !listed.is_empty() => listed.iter().map(|it| (&*it.name.value, DataType::Unknown)).collect(),
@@ -41,6 +43,9 @@ impl<'a> Binder<'a> {
         };
         let define = |(name, ty): (&str, _)| OutputColumn { name: name.into(), column: self.ids.column(name, ty) };
         let output: Vec<_> = columns.into_iter().map(define).collect();
+        if may_have_more {
+            self.progress.listed_columns.extend(output.iter().map(|named| named.column));
+        }
         let form = if with_ordinality { OpaqueForm::CallWithOrdinality } else { OpaqueForm::Call };
         let columns = output.iter().map(|named| named.column).collect();
         let call = Opaque { instance: self.ids.instance(), name: name.clone(), form, arguments, columns };

@@ -72,6 +72,10 @@ fn names(#[case] marked: &str, #[case] message: &str) {
     "the columns of `read_csv` are not known; list them all, as in `read_csv(..) AS t(a, b)`"
 )]
 #[case(
+    "SELECT «*» FROM read_csv('f') t(a)",
+    "`*` over a table function whose columns skep cannot see is not supported yet"
+)]
+#[case(
     "«CREATE VIEW v AS» SELECT id + 1 FROM item",
     "this statement depends on the name of `(id + 1)`; give it an alias"
 )]
