@@ -152,6 +152,9 @@ impl Optimizer {
 
     /// The name as its rule spells it. A built-in rule that is already left out may still be named.
     fn known_name(&self, name: &str) -> Result<String, Error> {
+        if self.rewrites.rules.contains(name) {
+            return Ok(name.into());
+        }
         let builtin = rules::builtin();
         let mut known = self.rules().chain(&builtin).map(Rule::name);
         let distance = |known: &&str| strsim::damerau_levenshtein(&known.to_lowercase(), &name.to_lowercase());

@@ -70,17 +70,15 @@ impl Graph {
 
     fn check_columns(&mut self, class: Class, result: Class, replaces: bool) -> Result<(), Skip> {
         let (old, new) = (self.facts(class), self.facts(result));
-        let outer_columns_fit = if replaces && self.phase() == Phase::Normalize {
-            new.outer_columns().is_subset(old.outer_columns())
-        } else {
-            new.outer_columns() == old.outer_columns()
-        };
+        // Parents with several members could not all forget what the class no longer needs.
+        let may_need_less = replaces && self.phase() == Phase::Normalize;
+        let needs_fit = new.needs_no_more_than(old) && (may_need_less || old.needs_no_more_than(new));
         if old.columns() != new.columns() {
             self.blame(format!("its result has the columns {:?} in place of {:?}", new.columns(), old.columns()));
         }
         match self.query().fault {
             Some(_) => Err(Skip("the result is invalid")),
-            None if !outer_columns_fit => Err(Skip("the result reads other outer columns")),
+            None if !needs_fit => Err(Skip("the result reads other outer columns or CTEs")),
             None => Ok(()),
         }
     }

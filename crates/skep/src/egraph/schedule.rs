@@ -83,6 +83,8 @@ fn class_match<'a>(class: Class) -> SearchMatches<'a, Node> {
 pub(super) struct Scheduler {
     /// The classes that the last iteration was given, and the clock at that time.
     offered: (Vec<Class>, u32),
+    /// The firings that had changed the graph by then.
+    changes: Option<u32>,
     iteration: Option<EnteredSpan>,
 }
 
@@ -97,6 +99,10 @@ impl egg::RewriteScheduler<Node, State> for Scheduler {
         let graph = Graph::of(egraph);
         if !graph.may_go_on() {
             return Err(StopReason::Other("no fuel".into()));
+        }
+        // egg would go on as long as nodes are added, and a rule may add some before a guard stops it.
+        if self.changes.replace(egraph.analysis.changes) == Some(egraph.analysis.changes) {
+            return Err(StopReason::Saturated);
         }
         egraph.analysis.iteration.set(number);
         self.iteration = None;

@@ -4,7 +4,7 @@ use recursive::recursive;
 use skep_plan::Operator;
 use smallvec::SmallVec;
 
-use super::{Class, Graph, Node};
+use super::{Class, Facts, Graph, Node, Phase};
 
 /// One live member for a class and for each class beneath it. Rules that rewrite a whole sub-plan walk one of these.
 pub(crate) struct Tree {
@@ -132,10 +132,9 @@ impl Graph {
         Grounding::new(self, Some(member)).ground(class)
     }
 
-    /// A class stops counting an outer column once one member does without it. Then the others must not be chosen.
+    /// While normalizing, a class stops counting an outer column or a CTE once one member does without it. Then the others must not be chosen.
     fn reads_no_more_than(&self, node: &Node, class: Class) -> bool {
-        let inputs = node.inputs().map(|input| (self.columns(input), self.facts(input).outer_columns()));
-        node.operator().outer_columns(inputs).is_subset(self.facts(class).outer_columns())
+        self.phase() == Phase::Explore || Facts::derive(self, node).needs_no_more_than(self.facts(class))
     }
 
     /// Adds `tree` again with `change` applied from the leaves up. `change` gets each node with its new inputs, and

@@ -23,6 +23,7 @@ impl Facts {
             ..Facts::default()
         };
         facts.note_effects(operator, &inputs);
+        facts.note_ctes(operator, &inputs);
         match (operator, &inputs[..]) {
             (Operator::Scan(scan), _) => facts.of_scan(scan),
             (Operator::Values(values), _) => facts.of_values(values),
@@ -44,6 +45,15 @@ impl Facts {
         }
         facts.close();
         Rc::new(facts)
+    }
+
+    fn note_ctes(&mut self, operator: &Operator, inputs: &[&Facts]) {
+        self.ctes.extend(inputs.iter().flat_map(|input| &input.ctes).filter(|&&cte| operator.instance() != Some(cte)));
+        if let Operator::CteRef(reader) = operator {
+            self.ctes.push(reader.cte);
+        }
+        self.ctes.sort_unstable();
+        self.ctes.dedup();
     }
 
     fn note_effects(&mut self, operator: &Operator, inputs: &[&Facts]) {

@@ -10,7 +10,7 @@ mod set_op;
 use std::rc::Rc;
 
 pub use dependency::Dependency;
-use skep_plan::{ColumnId, ColumnSet, Expr, Value};
+use skep_plan::{ColumnId, ColumnSet, Expr, InstanceId, Value};
 
 use crate::simplify::{self, RowFacts};
 
@@ -23,6 +23,8 @@ const MAX_EQUAL_SETS: usize = 48;
 pub struct Facts {
     columns: ColumnSet,
     outer: ColumnSet,
+    /// The CTEs that it reads and does not define, in order.
+    ctes: Vec<InstanceId>,
     row: RowFacts,
     equal: Vec<ColumnSet>,
     keys: Vec<Key>,
@@ -145,6 +147,11 @@ impl Facts {
         &self.padded
     }
 
+    /// Whether it needs no outer column, and no enclosing CTE, that `other` does not. Only then can it take its place.
+    pub(crate) fn needs_no_more_than(&self, other: &Facts) -> bool {
+        self.outer.is_subset(&other.outer) && self.ctes.iter().all(|cte| other.ctes.contains(cte))
+    }
+
     /// The part that the simplifier reads.
     pub(crate) fn row(&self) -> &RowFacts {
         &self.row
@@ -164,6 +171,7 @@ impl Facts {
         }
         let mut merged = Facts::clone(known);
         merged.outer = &merged.outer & &other.outer;
+        merged.ctes.retain(|cte| other.ctes.contains(cte));
         merged.padded = &merged.padded & &other.padded;
         merged.volatile |= other.volatile;
         merged.can_fail |= other.can_fail;

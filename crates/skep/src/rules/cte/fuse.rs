@@ -5,12 +5,14 @@ use std::sync::Arc;
 use recursive::recursive;
 use skep_plan::{Aggregate, AggregateCall, AggregateFunction, ColumnSet, Expr, Join, JoinKind, Operator, Scan};
 
-use super::share::{Filters, Shared, groups, read_shared, tops};
+use super::share::{Likeness, Shared, group_at, read_shared, tops};
 use crate::egraph::{Class, Graph, Node, Renaming, Tree};
 use crate::rules::{OrSkip, Rewritten};
 
+const SAME_TABLES: Likeness = Likeness { ignores_filters: true, qualifies: is_scalar_aggregate, agree: |_, _| true };
+
 pub(super) fn scalar_aggregates(g: &Graph) -> Vec<Node> {
-    tops(g, Filters::AreIgnored, is_scalar_aggregate)
+    tops(g, &SAME_TABLES)
 }
 
 fn is_scalar_aggregate(tree: &Tree) -> bool {
@@ -24,9 +26,7 @@ fn is_scalar_aggregate(tree: &Tree) -> bool {
 pub(super) fn scalar_aggregate_fuse(g: &mut Graph, top: &Node) -> Rewritten {
     g.first_try(top).or_skip("it has been tried")?;
     let tree = g.tree_at(top);
-    let mut groups = groups(g, &tree, Filters::AreIgnored, is_scalar_aggregate).into_iter();
-    let members =
-        groups.find(|group| std::ptr::eq(group.top, &tree)).or_skip("no two aggregates read the same tables")?.members;
+    let members = group_at(g, &tree, &SAME_TABLES).or_skip("no two aggregates read the same tables")?;
     let inputs: Vec<&Tree> = members.iter().map(|member| &member.inputs[0]).collect();
     let mut views: Vec<View> = members.iter().map(|_| View::default()).collect();
     let fused = fuse(g, &inputs, &mut views).or_skip("the inputs differ in more than their filters")?;

@@ -17,9 +17,9 @@ pub(super) struct Shared {
 }
 
 /// Sub-plans with the same fingerprint, and the lowest operator that is above them all.
-pub(super) struct Group<'t> {
-    pub(super) top: &'t Tree,
-    pub(super) members: Vec<&'t Tree>,
+struct Group<'t> {
+    top: &'t Tree,
+    members: Vec<&'t Tree>,
 }
 
 /// A sub-plan and its place in the whole.
@@ -29,25 +29,30 @@ struct Place<'t> {
     fingerprint: u64,
 }
 
-/// What a fingerprint makes of filters.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Filters {
-    Count,
-    AreIgnored,
+/// What a rule looks for.
+pub(super) struct Likeness {
+    /// Whether sub-plans that differ in their filters have one fingerprint.
+    pub(super) ignores_filters: bool,
+    pub(super) qualifies: fn(&Tree) -> bool,
+    /// Confirms that two with one fingerprint belong together.
+    pub(super) agree: fn(&Tree, &Tree) -> bool,
 }
+
+const REPEATED: Likeness =
+    Likeness { ignores_filters: false, qualifies: does_real_work, agree: |a, b| renaming(a, b).is_some() };
 
 /// Lists a tree's sub-plans, parents first. A fingerprint covers operators, tables and CTEs, and no column's id.
 #[recursive]
-fn list<'t>(tree: &'t Tree, parent: usize, filters: Filters, places: &mut Vec<Place<'t>>) -> u64 {
+fn list<'t>(tree: &'t Tree, parent: usize, likeness: &Likeness, places: &mut Vec<Place<'t>>) -> u64 {
     let own = places.len();
     places.push(Place { tree, parent, fingerprint: 0 });
-    let inputs: Vec<u64> = tree.inputs.iter().map(|input| list(input, own, filters, places)).collect();
+    let inputs: Vec<u64> = tree.inputs.iter().map(|input| list(input, own, likeness, places)).collect();
     let mut literals = Vec::new();
-    if filters == Filters::Count {
+    if !likeness.ignores_filters {
         tree.operator().for_each_expr(|expr| literals.extend(expr.descendants().filter_map(|part| part.as_literal())));
     }
     places[own].fingerprint = match tree.operator() {
-        Operator::Filter(_) if filters == Filters::AreIgnored => inputs[0],
+        Operator::Filter(_) if likeness.ignores_filters => inputs[0],
         Operator::Scan(scan) => FxBuildHasher.hash_one(&scan.source.table.name),
         // Readers of one CTE are all within its `With`, and so is the lowest operator above them.
         Operator::CteRef(reader) => FxBuildHasher.hash_one(reader.cte),
@@ -56,15 +61,15 @@ fn list<'t>(tree: &'t Tree, parent: usize, filters: Filters, places: &mut Vec<Pl
     places[own].fingerprint
 }
 
-/// The groups of two or more sub-plans that `qualify` and look alike. None is within another.
+/// The groups of two or more sub-plans that are alike. None is within another.
 ///
 /// A shared plan is computed whether or not a reader is reached, and for all of them at once. So it must not be able to
 /// fail, nor read an outer row.
-pub(super) fn groups<'t>(g: &Graph, tree: &'t Tree, filters: Filters, qualify: fn(&Tree) -> bool) -> Vec<Group<'t>> {
+fn groups<'t>(g: &Graph, tree: &'t Tree, likeness: &Likeness) -> Vec<Group<'t>> {
     let mut places = Vec::new();
-    list(tree, 0, filters, &mut places);
+    list(tree, 0, likeness, &mut places);
     let mut alike = HashMap::<u64, Vec<usize>>::new();
-    for (number, place) in places.iter().enumerate().filter(|(_, place)| qualify(place.tree)) {
+    for (number, place) in places.iter().enumerate().filter(|(_, place)| (likeness.qualifies)(place.tree)) {
         let facts = g.facts(place.tree.class);
         if facts.outer_columns().is_empty() && !facts.can_fail() && !facts.is_volatile() {
             alike.entry(place.fingerprint).or_default().push(number);
@@ -72,8 +77,14 @@ pub(super) fn groups<'t>(g: &Graph, tree: &'t Tree, filters: Filters, qualify: f
     }
     let (mut groups, mut is_taken) = (Vec::new(), vec![false; places.len()]);
     let ancestors = |number: usize| std::iter::successors(Some(number), |&at| (at > 0).then(|| places[at].parent));
-    for place in &places {
-        let mut members = alike.remove(&place.fingerprint).unwrap_or_default();
+    for (number, place) in places.iter().enumerate() {
+        let Some(candidates) =
+            alike.get_mut(&place.fingerprint).filter(|candidates| candidates.first() == Some(&number))
+        else {
+            continue;
+        };
+        let agrees = |other: &mut usize| *other == number || (likeness.agree)(places[*other].tree, place.tree);
+        let mut members: Vec<usize> = candidates.extract_if(.., agrees).collect();
         members.retain(|&member| !ancestors(member).any(|above| is_taken[above]));
         if let [first, .., last] = members[..] {
             members.iter().for_each(|&member| is_taken[member] = true);
@@ -88,12 +99,17 @@ pub(super) fn groups<'t>(g: &Graph, tree: &'t Tree, filters: Filters, qualify: f
     groups
 }
 
+/// The members of a group whose top is that of `tree`.
+pub(super) fn group_at<'t>(g: &Graph, tree: &'t Tree, likeness: &Likeness) -> Option<Vec<&'t Tree>> {
+    groups(g, tree, likeness).into_iter().find(|group| std::ptr::eq(group.top, tree)).map(|group| group.members)
+}
+
 /// The tops of the groups in the normalized plan. They are looked for once, before anything else has been explored.
-pub(super) fn tops(g: &Graph, filters: Filters, qualify: fn(&Tree) -> bool) -> Vec<Node> {
+pub(super) fn tops(g: &Graph, likeness: &Likeness) -> Vec<Node> {
     if !g.is_first_iteration() {
         return Vec::new();
     }
-    groups(g, &g.tree(g.root()), filters, qualify).iter().map(|group| group.top.node.clone()).collect()
+    groups(g, &g.tree(g.root()), likeness).iter().map(|group| group.top.node.clone()).collect()
 }
 
 /// `With(producer, top with a reader in place of each member)`.
@@ -120,7 +136,7 @@ pub(super) fn read_shared(
 }
 
 pub(super) fn repeated_sub_plans(g: &Graph) -> Vec<Node> {
-    tops(g, Filters::Count, does_real_work)
+    tops(g, &REPEATED)
 }
 
 fn does_real_work(tree: &Tree) -> bool {
@@ -131,26 +147,19 @@ fn does_real_work(tree: &Tree) -> bool {
 pub(super) fn share_repeated(g: &mut Graph, top: &Node) -> Rewritten {
     g.first_try(top).or_skip("it has been tried")?;
     let tree = g.tree_at(top);
-    let same_as_first = |group: Group<'_>| {
-        let renamed = |&member: &&Tree| {
-            let mut renaming = Renaming::default();
-            is_renaming(member, group.members[0], &mut renaming).then_some((member.class, renaming))
-        };
-        let twins: Vec<_> = group.members.iter().filter_map(renamed).collect();
-        (twins.len() > 1 && std::ptr::eq(group.top, &tree)).then_some(twins)
-    };
-    let twins = groups(g, &tree, Filters::Count, does_real_work)
-        .into_iter()
-        .find_map(same_as_first)
-        .or_skip("the sub-plans differ")?;
-    let members: Vec<&Tree> =
-        twins.iter().filter_map(|(class, _)| tree.descendants().find(|tree| tree.class == *class)).collect();
+    let members = group_at(g, &tree, &REPEATED).or_skip("no sub-plan is repeated")?;
     let (producer, fresh) = g.duplicate(members[0]);
-    let reader = |(class, to_first): &(Class, Renaming)| {
-        g.columns(*class).iter().map(|own| (own, fresh.column(to_first.column(own)))).collect()
+    let reader = |member: &&Tree| {
+        let to_first = renaming(member, members[0])?;
+        Some(g.columns(member.class).iter().map(|own| (own, fresh.column(to_first.column(own)))).collect())
     };
-    let readers = twins.iter().map(reader).collect();
+    let readers = members.iter().map(reader).collect::<Option<_>>().or_skip("the sub-plans differ")?;
     Ok(read_shared(g, &tree, &members, Shared { producer, readers }, "repeated"))
+}
+
+fn renaming(from: &Tree, to: &Tree) -> Option<Renaming> {
+    let mut renaming = Renaming::default();
+    is_renaming(from, to, &mut renaming).then_some(renaming)
 }
 
 /// Whether `a` becomes `b` under a renaming of what it defines, which is added to `renaming`.

@@ -60,6 +60,10 @@ pub(super) fn can_unnest(g: &Graph, node: &Node) -> Result<ColumnSet, Skip> {
         .or_skip("an outer column's equality is not known")?;
     (!is_shielded || !fails_beyond_domain(g, &g.tree(node.input(1)), &correlated))
         .or_skip("a CASE shields the subquery from an error")?;
+    let is_closed = |tree: &Tree| {
+        matches!(tree.operator(), Operator::Recursive(_)) && g.facts(tree.class).outer_columns().intersects(&correlated)
+    };
+    (!g.tree(apply.sides()[1]).descendants().any(is_closed)).or_skip("a recursion reads the outer row")?;
     Ok(correlated)
 }
 
