@@ -129,6 +129,11 @@ impl Dialect {
         }
     }
 
+    /// Whether exact arithmetic that overflows fails, and neither wraps around nor gives NULL.
+    pub fn overflow_is_an_error(self) -> bool {
+        matches!(self, Dialect::DuckDb | Dialect::Postgres | Dialect::Spark)
+    }
+
     /// Whether the empty set among GROUPING SETS gives a row for no input, as the standard says.
     pub fn empty_grouping_set_has_row(self) -> bool {
         self != Dialect::Spark

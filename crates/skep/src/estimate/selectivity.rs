@@ -31,6 +31,11 @@ struct Conjunction<'e> {
 }
 
 impl Estimate {
+    /// The share of its rows that pass.
+    pub(crate) fn selectivity(&self, predicate: &Expr) -> f64 {
+        selectivity(predicate, &|column| self.column(column))
+    }
+
     pub(super) fn filtered(&self, predicate: &Expr) -> Estimate {
         let conjunction = Conjunction::of(predicate, &|column| self.column(column));
         let filter = |(id, column): &(ColumnId, ColumnEstimate)| {
@@ -67,7 +72,10 @@ impl<'e> Conjunction<'e> {
             (ScalarOp::Compare(op), [a, b]) if !is_local(a) => (b, Test::Compare(op.mirrored(), a)),
             (ScalarOp::In, [a, items @ ..]) => (a, Test::AnyOf(items.len())),
             (ScalarOp::IsNull, [a]) => (a, Test::Null),
-            (ScalarOp::IsNotNull, [a]) => (a, Test::NotNull),
+            (ScalarOp::IsNotNull, [a]) => (dated(a).unwrap_or(a), Test::NotNull),
+            (ScalarOp::Call { function, .. }, [a, pattern]) if function.role() == Some(Role::Like) => {
+                (a, Test::Prefix(prefix(pattern)?))
+            }
             (ScalarOp::Or, options) => (listed_operand(options)?, Test::AnyOf(options.len())),
             _ => return None,
         };
@@ -96,7 +104,21 @@ fn listed_operand(options: &[Expr]) -> Option<&Expr> {
     options.iter().all(lists).then_some(operand)
 }
 
+/// The `d` of `year(d)` and its kin, which are NULL on nearly the same rows.
+fn dated(field: &Expr) -> Option<&Expr> {
+    let (ScalarOp::Call { function, .. }, [date]) = field.parts() else { return None };
+    matches!(function.role(), Some(Role::DatePart(_))).then_some(date)
+}
+
+/// The `abc` of the pattern `abc%`.
+fn prefix(pattern: &Expr) -> Option<&str> {
+    let Value::Text(pattern) = pattern.as_literal()? else { return None };
+    pattern.strip_suffix('%').filter(|prefix| !prefix.contains(['%', '_']))
+}
+
 enum Test<'e> {
+    /// The range of strings that start so. Statistics give no bounds for text, so its length decides its share.
+    Prefix(&'e str),
     Compare(Comparison, &'e Expr),
     AnyOf(usize),
     Null,
@@ -114,6 +136,11 @@ impl Test<'_> {
             }
             Test::Compare(Comparison::Distinct, _) => return 1.0 - one_value * (1.0 - column.nulls),
             Test::NotNull => 1.0,
+            Test::Prefix(prefix) => {
+                let share = share_with_fixed(prefix.chars().count()).max(one_value);
+                column.narrow(share);
+                share
+            }
             Test::AnyOf(values) => pick(column, values as f64),
             Test::Compare(Comparison::Eq | Comparison::NotDistinct, _) => pick(column, 1.0),
             Test::Compare(Comparison::Ne, _) => (1.0 - one_value).max(0.1),
@@ -183,10 +210,14 @@ fn unrestricting(conjunct: &Expr, columns: Lookup<'_>) -> f64 {
     }
 }
 
+/// The share of strings that match a pattern with so many fixed characters.
+fn share_with_fixed(characters: usize) -> f64 {
+    libm::pow(PER_PATTERN_CHARACTER, characters as f64).max(RAREST_PATTERN)
+}
+
 fn like(text: &ColumnEstimate, pattern: &Expr) -> f64 {
     let Some(Value::Text(pattern)) = pattern.as_literal() else { return UNKNOWN };
     let fixed = pattern.chars().filter(|character| !matches!(character, '%' | '_')).count();
-    let by_length = libm::pow(PER_PATTERN_CHARACTER, fixed as f64).max(RAREST_PATTERN);
-    let share = if pattern.contains(['%', '_']) { by_length } else { 0.0 };
+    let share = if pattern.contains(['%', '_']) { share_with_fixed(fixed) } else { 0.0 };
     share.max(1.0 / text.distinct) * (1.0 - text.nulls)
 }

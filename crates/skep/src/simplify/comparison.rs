@@ -9,15 +9,16 @@ use super::{Context, Simplifier, is_boolean, is_null_literal};
 
 impl Simplifier<'_> {
     pub(super) fn comparison(&self, op: Comparison, left: &Expr, right: &Expr, context: Context) -> Option<Expr> {
+        let isolated = || self.unwrap_comparison(op, left, right).or_else(|| self.solve(op, left, right, context));
         if !left.ty().is_modelled() || left.ty() != right.ty() {
             None
         } else if left == right && !left.is_volatile() {
             self.compare_with_itself(op, left, context)
         } else if op.is_null_safe() {
-            self.null_safe(op, left, right, context).or_else(|| self.unwrap_comparison(op, left, right))
+            self.null_safe(op, left, right, context).or_else(isolated)
         } else {
             let with_boolean = compare_with_boolean(op, left, right).or_else(|| compare_with_boolean(op, right, left));
-            with_boolean.or_else(|| self.unwrap_comparison(op, left, right))
+            with_boolean.or_else(isolated)
         }
     }
 
@@ -55,7 +56,7 @@ impl Simplifier<'_> {
         if context == Context::Predicate && items.iter().any(is_null_literal) {
             return Some(operand.clone().in_list(items.iter().filter(|item| !is_null_literal(item)).cloned()));
         }
-        self.unwrap_in_list(operand, items)
+        self.unwrap_in_list(operand, items).or_else(|| self.solve_in_list(operand, items))
     }
 
     /// Simplifies `test`, which is `operand IS [NOT] NULL`.

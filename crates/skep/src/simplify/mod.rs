@@ -6,6 +6,7 @@
 //!
 //! Most expressions are already simple. Every step therefore answers `None` for "unchanged", and allocates nothing.
 
+mod arithmetic;
 mod cast;
 mod comparison;
 mod conditional;
@@ -20,6 +21,7 @@ mod range;
 mod sorted;
 #[cfg(test)]
 mod tests;
+mod year;
 
 pub(crate) use disjunction::{factor_or, implied_on};
 pub(crate) use equality::{pinned_constant, treats_equals_alike};
@@ -85,6 +87,9 @@ impl<'a> Simplifier<'a> {
             return Some(decided);
         }
         let again = |next: Expr| self.simplified(next.converted(expr.ty()), context);
+        if let Some(dates) = self.years_as_dates(expr, context) {
+            return Some(again(dates));
+        }
         let Some(rebuilt) = self.simplify_args(expr, context) else {
             return self.rewrite(expr, context).map(again);
         };
@@ -108,7 +113,7 @@ impl<'a> Simplifier<'a> {
 
     /// One step at the top of an expression whose arguments are simple.
     fn rewrite(&self, expr: &Expr, context: Context) -> Option<Expr> {
-        self.fold(expr).or_else(|| match expr.parts() {
+        self.fold(expr).or_else(|| self.years_as_dates(expr, context)).or_else(|| match expr.parts() {
             (ScalarOp::Compare(comparison), [left, right]) => self.comparison(*comparison, left, right, context),
             (ScalarOp::In, [operand, items @ ..]) => self.in_list(operand, items, context),
             (ScalarOp::IsNull | ScalarOp::IsNotNull, [operand]) => self.null_test(expr, operand),

@@ -14,6 +14,8 @@ fn literal() -> impl Strategy<Value = Expr> {
 fn number() -> impl Strategy<Value = Expr> {
     let compound = vec![
         call("+", a(), b()),
+        call("-", 5, a()),
+        call("*", a(), 2),
         a().coalesce([b()]),
         when(p(), a(), 2),
         a().cast(DataType::BigInt).cast(DataType::Int),

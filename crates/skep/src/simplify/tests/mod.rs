@@ -3,19 +3,21 @@
 mod generated;
 mod predicates;
 mod rewrites;
+mod solving;
 
 use std::sync::LazyLock;
 
-use skep_plan::{ColumnId, ColumnSet, Comparison, DataType, Dialect, Expr, Ids, Value};
+use skep_plan::{ColumnId, ColumnSet, Comparison, DataType, Decimal, Dialect, Expr, Ids, ScalarOp, Value};
 
 use super::{RowFacts, Simplifier, pinned_constant, rejected_nulls};
 
 const DIALECT: Dialect = Dialect::DuckDb;
 
-static COLUMNS: LazyLock<[Expr; 6]> = LazyLock::new(|| {
-    use DataType::{Boolean, Double, Int, Text};
+static COLUMNS: LazyLock<[Expr; 8]> = LazyLock::new(|| {
+    use DataType::{Boolean, Date, Double, Int, Text};
+    let money = DataType::Decimal { precision: 10, scale: 2 };
     let mut ids = Ids::default();
-    [("a", Int), ("b", Int), ("p", Boolean), ("q", Boolean), ("f", Double), ("s", Text)]
+    [("a", Int), ("b", Int), ("p", Boolean), ("q", Boolean), ("f", Double), ("s", Text), ("d", Date), ("m", money)]
         .map(|(name, ty)| Expr::column(ids.column(name, ty.clone()), ty))
 });
 
@@ -28,7 +30,7 @@ macro_rules! shorthands {
     };
 }
 
-shorthands!(a = 0, b = 1, p = 2, q = 3, f = 4, s = 5;
+shorthands!(a = 0, b = 1, p = 2, q = 3, f = 4, s = 5, d = 6, m = 7;
     eq = Eq, ne = Ne, lt = Lt, le = Le, gt = Gt, ge = Ge, same = NotDistinct, distinct = Distinct);
 
 trait Operand {
@@ -117,6 +119,11 @@ fn rows(columns: &ColumnSet) -> Vec<Row> {
             DataType::Int => (0..=5).map(Value::Integer).collect(),
             DataType::Boolean => vec![Value::Boolean(false), Value::Boolean(true)],
             DataType::Double => [-0.0, 0.0, 1.0, f64::INFINITY, f64::NAN].map(Value::float).into(),
+            // Each side of the first and the last day of 2020.
+            DataType::Date => [18_260, 18_261, 18_262, 18_627, 18_628].map(Value::Date).into(),
+            DataType::Decimal { scale, .. } => [-300, -150, -67, -66, -13, -12, 0, 50, 87, 88, 100, 112, 113, 200]
+                .map(|units| Value::Decimal(Decimal { units, scale: *scale }))
+                .into(),
             _ => vec![Value::Text("1".into()), Value::Text("x".into())],
         };
         domain.push(Value::Null);

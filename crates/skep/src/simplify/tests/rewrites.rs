@@ -107,7 +107,7 @@ fn the_input_decides() {
 #[test]
 fn near_misses_stay() {
     let cases = [
-        (yes(), and([eq(a(), 2), eq(call("+", a(), 0), 2)])),
+        (yes(), and([eq(a(), 2), eq(call("+", a(), b()), 2)])),
         (yes(), and([ge(a(), 1), le(a(), 4), ne(a(), 2)])),
         (yes(), or([p(), !p()])),
         (yes(), distinct(p(), yes())),
