@@ -51,6 +51,10 @@ fn prefilter_join(g: &mut Graph, join: Matched<Join>) -> Rewritten {
 /// The predicate must not tell equal values apart, nor overflow on values that never join.
 fn join_push_transitive_predicates(g: &mut Graph, join: Matched<Join>) -> Rewritten {
     filter_inputs(g, join, |own, other| {
+        // A side that cannot record the predicate would be given it again after every change beneath.
+        if !own.has_room_for_predicates() {
+            return Vec::new();
+        }
         let counterpart = |column: ColumnId| {
             let is_source =
                 |end: ColumnId| end == column || other.equals_of(column).is_some_and(|set| set.contains(end));

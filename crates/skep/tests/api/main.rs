@@ -2,6 +2,7 @@
 
 mod benchmark;
 mod extending;
+mod growth;
 mod large_joins;
 mod reference;
 

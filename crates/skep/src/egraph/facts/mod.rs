@@ -223,8 +223,13 @@ impl Facts {
         }
     }
 
+    /// Whether one more predicate would be remembered.
+    pub(crate) fn has_room_for_predicates(&self) -> bool {
+        self.row.predicates.len() < MAX_PREDICATES
+    }
+
     fn add_predicate(&mut self, conjunct: &Expr) {
-        let fits = self.row.predicates.len() < MAX_PREDICATES
+        let fits = self.has_room_for_predicates()
             && conjunct.is_movable()
             && !conjunct.columns().is_empty()
             && conjunct.columns().is_subset(&self.columns);
