@@ -15,12 +15,21 @@ pub(super) fn check(node: &PhysicalNode) -> Result<()> {
         (Operator::Join(_), method) => *method == Method::NestedLoopJoin,
         (Operator::Aggregate(aggregate), Method::StreamAggregate(_)) => aggregate.sets.is_none(),
         (Operator::Aggregate(_), method) => *method == Method::HashAggregate,
+        (Operator::Filter(filter), Method::Filter(order)) => return check_conjuncts(node, &filter.predicate, order),
+        (Operator::Window(window), Method::WindowTopN) => window.limit.is_some(),
         (Operator::Window(_), method) => matches!(method, Method::Window(_)),
         (Operator::Sort(sort), Method::TopN) => sort.fetch.is_some(),
         (Operator::Sort(_), method) => matches!(method, Method::Sort | Method::Limit),
         (_, method) => *method == Method::Direct,
     };
     require(node, suits, "the method cannot run this operator")
+}
+
+fn check_conjuncts(node: &PhysicalNode, predicate: &Expr, order: &[Expr]) -> Result<()> {
+    let conjuncts = predicate.conjuncts();
+    let are_the_same = order.len() == conjuncts.len() && conjuncts.iter().all(|conjunct| order.contains(conjunct));
+    require(node, are_the_same, "its tests are not the conjuncts of the predicate")?;
+    require(node, order.is_sorted_by_key(|test| !test.is_movable()), "a volatile or partial test is not last")
 }
 
 fn check_keys(node: &PhysicalNode, join: &Join, keys: &[JoinKey]) -> Result<()> {

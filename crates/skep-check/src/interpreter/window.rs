@@ -44,6 +44,9 @@ impl Interpreter<'_> {
                 }
             }
         }
+        if let Some((limit, call)) = window.limit.zip(window.calls.first()) {
+            result.retain(|row| matches!(row[&call.column], Value::Integer(rank) if rank <= limit.into()));
+        }
         Ok(result)
     }
 

@@ -54,6 +54,16 @@ fn a_hash_join_loses_its_input_order() {
 }
 
 #[test]
+fn a_filter_tests_every_conjunct() {
+    let plan = plan(|b| b.scan("l")?.filter(col("a").gt(0).and(col("b").gt(0))));
+    let skep_plan::Operator::Filter(filter) = plan.root().operator() else { panic!("{plan}") };
+    let reversed: Vec<_> = filter.predicate.conjuncts().iter().rev().cloned().collect();
+    assert_eq!(answer(&plan).unwrap().admits(&run(&plan, Method::Filter(reversed.clone()), false).unwrap()), Ok(()));
+    let message = run(&plan, Method::Filter(reversed[1..].to_vec()), false).unwrap_err().to_string();
+    assert_eq!(message, "Filter breaks its contract: its tests are not the conjuncts of the predicate");
+}
+
+#[test]
 fn a_key_is_a_conjunct() {
     let plan = plan(|b| b.scan("l")?.join(JoinKind::Inner, b.scan("r")?, col("a").eq(col("c")).or(col("b").gt(0))));
     let message = run(&plan, Method::HashJoin(keys(&plan)), false).unwrap_err().to_string();

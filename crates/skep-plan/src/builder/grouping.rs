@@ -180,7 +180,7 @@ impl<'a> Draft<'a> {
         let (calls, fields): (_, Vec<_>) =
             measures.into_iter().map(|it| self.window_call(it)).collect::<Result<_>>()?;
         self.fields.extend(fields);
-        self.stack(Window { partition, order, calls })
+        self.stack(Window { partition, order, calls, limit: None })
     }
 
     fn window_call(&self, measure: Measure) -> Result<(WindowCall, Field)> {

@@ -135,7 +135,8 @@ impl Operator {
             Operator::Aggregate(aggregate) => aggregate.map_exprs(change).into(),
             Operator::Window(window) => {
                 let calls = window.calls.iter().map(|call| call.map_exprs(&mut change)).collect();
-                Window { partition: window.partition.clone(), order: window.order.clone(), calls }.into()
+                Window { partition: window.partition.clone(), order: window.order.clone(), calls, limit: window.limit }
+                    .into()
             }
             Operator::Opaque(opaque) => {
                 Opaque { arguments: opaque.arguments.iter().map(change).collect(), ..opaque.clone() }.into()

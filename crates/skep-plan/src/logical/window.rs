@@ -1,6 +1,6 @@
 //! Window functions.
 
-use crate::{ColumnId, ColumnSet, Expr, SortKey, WindowFunction};
+use crate::{ColumnId, ColumnSet, Comparison, Expr, Ids, SortKey, Value, WindowFunction};
 
 /// Returns each input row with functions of its partition added. Calls over different windows are separate operators,
 /// and no expression contains one, so a rule on projections never meets a window.
@@ -12,6 +12,24 @@ pub struct Window {
     pub order: Vec<SortKey>,
     /// The functions.
     pub calls: Vec<WindowCall>,
+    /// If set, the window has a [ranking](Window::ranking), and returns only the rows that rank this high. It is not 0.
+    pub limit: Option<u64>,
+}
+
+impl Window {
+    /// Its only call, if that is `row_number`, `rank` or `dense_rank`.
+    pub fn ranking(&self) -> Option<&WindowCall> {
+        let [call] = &self.calls[..] else { return None };
+        matches!(call.function, WindowFunction::RowNumber | WindowFunction::Rank | WindowFunction::DenseRank)
+            .then_some(call)
+    }
+
+    /// The filter that its limit stands for.
+    pub fn limit_predicate(&self, ids: &Ids) -> Option<Expr> {
+        let (limit, rank) = (self.limit?, ids.expr(self.ranking()?.column));
+        let limit = Expr::literal(Value::Integer(i128::from(limit).min(i64::MAX.into())), rank.ty().clone());
+        Some(Expr::compare(Comparison::Le, rank, limit))
+    }
 }
 
 /// One window function.

@@ -70,6 +70,9 @@ pub enum Method {
     /// The one way to run a scan, list, filter, projection, `Apply`, set operation, CTE or opaque operator.
     /// A filter, projection and `Apply` keep the order of their first input, and a `With` that of its body.
     Direct,
+    /// Tests a filter's conjuncts in this order, up to the first that rejects the row, and keeps its input's order.
+    /// Those that are volatile or partial come last. A filter with one conjunct is `Direct`.
+    Filter(Vec<Expr>),
     /// Builds a hash table on the right input and probes it with the left. It promises no order.
     /// A mark join whose test is an equality may have no keys: it hashes the test, and keeps track of NULLs on the side.
     HashJoin(Vec<JoinKey>),
@@ -85,6 +88,8 @@ pub enum Method {
     /// Computes window functions over an input that is sorted on these keys: the partition, then the window's order.
     /// It promises no order.
     Window(Vec<SortKey>),
+    /// Runs a window that has a limit, with a heap for each partition. It needs no order, and promises none.
+    WindowTopN,
     /// Sorts the whole input. Its operator is a `Sort`, with or without a limit.
     Sort,
     /// Sorts, holding only the rows that its limit can keep.
@@ -137,13 +142,14 @@ impl PhysicalNode {
     /// The name of the operator as it runs, such as `HashJoin` or `TopN`.
     pub fn op_name(&self) -> &'static str {
         match self.method {
-            Method::Direct => self.operator.name(),
+            Method::Direct | Method::Filter(_) => self.operator.name(),
             Method::HashJoin(_) => "HashJoin",
             Method::MergeJoin(_) => "MergeJoin",
             Method::NestedLoopJoin => "NestedLoopJoin",
             Method::HashAggregate => "HashAggregate",
             Method::StreamAggregate(_) => "StreamAggregate",
             Method::Window(_) => "Window",
+            Method::WindowTopN => "WindowTopN",
             Method::Sort => "Sort",
             Method::TopN => "TopN",
             Method::Limit => "Limit",

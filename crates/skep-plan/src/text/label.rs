@@ -3,7 +3,7 @@
 use super::names::{Names, quoted};
 use crate::{
     Aggregate, ColumnId, CteRef, Definition, Expr, Frame, FrameBound, FrameExclusion, FrameUnits, Header, Join,
-    JoinKind, Operator, Recursive, Scan, SetOp, Sort, SortKey, Values, Window,
+    JoinKind, Method, Operator, PhysicalNode, Recursive, ScalarOp, Scan, SetOp, Sort, SortKey, Values, Window,
 };
 
 /// The rows of a `Values` that are spelled out.
@@ -38,6 +38,16 @@ impl Labeller<'_> {
             }
         };
         words([name.to_owned(), content])
+    }
+
+    /// The operator as it runs.
+    pub fn physical(&self, node: &PhysicalNode) -> String {
+        let Method::Filter(conjuncts) = &node.method else { return self.operator(node.op_name(), &node.operator) };
+        let conjunct = |conjunct: &Expr| match conjunct.op() {
+            ScalarOp::Or => format!("({})", self.expr(conjunct)),
+            _ => self.expr(conjunct),
+        };
+        words([node.op_name().to_owned(), conjuncts.iter().map(conjunct).collect::<Vec<_>>().join(" AND ")])
     }
 
     /// The result's columns and order.
@@ -109,6 +119,7 @@ impl Labeller<'_> {
             list(calls),
             labelled("partition by ", list_if_any(window.partition.iter().map(|column| self.0.column(column)))),
             labelled("order by ", self.order(&window.order)),
+            window.limit.map(|limit| format!("limit={limit}")).unwrap_or_default(),
         ])
     }
 

@@ -40,7 +40,7 @@ impl fmt::Display for PhysicalPlan {
         let names = Names::shortest(&self.header.ids, self.root.descendants().map(|node| &node.operator));
         let labeller = Labeller(&names);
         let line = |node: &PhysicalNode| Line {
-            label: labeller.operator(node.op_name(), &node.operator),
+            label: labeller.physical(node),
             figures: Some((figure(node.rows.get()), figure(node.cost.get()))),
         };
         tree::write(f, &self.root, |node| &node.inputs, line)?;

@@ -138,6 +138,9 @@ impl<'a> Checker<'a> {
         self.within(&window.partition, input, INPUT)?;
         self.order(&window.order, input)?;
         self.define(input.clone(), window.calls.iter().map(|call| call.column))?;
+        if window.limit.is_some_and(|limit| limit == 0 || window.ranking().is_none()) {
+            return Err(Flaw::Other("a window's limit must be positive, and its only call a rank or a row number"));
+        }
         for call in &window.calls {
             let arguments = |counts| count("arguments of a window function", call.args.len(), counts);
             match &call.function {

@@ -23,7 +23,7 @@ impl Binder<'_> {
         let number = self.ids.column("row_number", DataType::BigInt);
         let order = rows.order.iter().copied().filter(|key| !partition.contains(key.column)).collect();
         let calls = vec![WindowCall::new(number, WindowFunction::RowNumber, [])];
-        let numbered = Relation::new(Window { partition, order, calls }, [rows.relation]);
+        let numbered = Relation::new(Window { partition, order, calls, limit: None }, [rows.relation]);
         let predicate = self.ids.expr(number).equals(Expr::bigint(1));
         Rows { relation: Relation::new(Filter { predicate }, [numbered]), ..rows }
     }

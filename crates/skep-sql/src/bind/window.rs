@@ -153,7 +153,7 @@ impl<'a> Binder<'a> {
             let order = projection.share_order(order, self.ids);
             match windows.iter_mut().find(|window| window.partition == partition && window.order == order) {
                 Some(window) => window.calls.push(call),
-                None => windows.push(Window { partition, order, calls: vec![call] }),
+                None => windows.push(Window { partition, order, calls: vec![call], limit: None }),
             }
         }
         windows.into_iter().fold(projection.finish_if_computing(), |input, window| Relation::new(window, [input]))

@@ -13,6 +13,12 @@ use super::{Printer, Result};
 
 impl Printer {
     pub(super) fn window(&mut self, window: &Window, input: &Relation, needed: &ColumnSet) -> Result<Block> {
+        let Some(limit) = window.limit_predicate(&self.ids) else { return self.window_calls(window, input, needed) };
+        let block = self.window_calls(window, input, &(needed | limit.columns()))?;
+        self.filter(block, &limit, needed)
+    }
+
+    fn window_calls(&mut self, window: &Window, input: &Relation, needed: &ColumnSet) -> Result<Block> {
         let calls: Vec<&WindowCall> = window.calls.iter().filter(|call| needed.contains(call.column)).collect();
         if calls.is_empty() {
             return self.relation(input, needed);

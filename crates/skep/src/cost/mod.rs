@@ -99,6 +99,9 @@ pub enum Work {
     /// Window functions, without their sort.
     #[non_exhaustive]
     Window { input: Size, per_row: f64, calls: Calls },
+    /// Ranking unsorted rows with a heap for each partition, which together hold the `output`.
+    #[non_exhaustive]
+    WindowTopN { input: Size, output: Size, partitions: f64 },
     /// A full sort.
     #[non_exhaustive]
     Sort { input: Size },

@@ -93,6 +93,14 @@ impl SingleMachine {
         self.evaluate(input.rows, per_row + 2.0 * calls.count as f64) + input.bytes() * self.copy_byte + deduplicate
     }
 
+    /// Passing rows through so many heaps, which end with `held` rows between them.
+    fn heaps(&self, input: Size, held: f64, heaps: f64) -> f64 {
+        // In random order, the i-th row enters a heap of k with probability k / i.
+        let held = held.clamp(1.0, input.rows.max(1.0));
+        let entered = Size::new(held * (1.0 + libm::log((input.rows / held).max(1.0))), input.width);
+        self.order(entered.rows, held / heaps) + self.hold(entered)
+    }
+
     /// Putting `rows` in order among `among` others.
     fn order(&self, rows: f64, among: f64) -> f64 {
         self.evaluate(rows, SORT_STEP * libm::log2(among.max(2.0)))
@@ -131,11 +139,11 @@ impl CostModel for SingleMachine {
                 self.accumulate(input, per_row + WINDOW_STEP * calls.count as f64, calls) + self.emit(input)
             }
             Work::Sort { input } => self.order(input.rows, input.rows) + self.hold(input) + self.emit(input),
-            Work::TopN { input, held } => {
-                // In random order, the i-th row enters the heap with probability held / i.
-                let held = held.clamp(1.0, input.rows.max(1.0));
-                let entered = Size::new(held * (1.0 + libm::log((input.rows / held).max(1.0))), input.width);
-                self.emit(input) + self.order(entered.rows, held) + self.hold(entered)
+            Work::TopN { input, held } => self.emit(input) + self.heaps(input, held, 1.0),
+            Work::WindowTopN { input, output, partitions } => {
+                let find_heaps = self.hash(Size::new(partitions, input.width), input.rows, input.rows);
+                let rank = self.evaluate(output.rows, WINDOW_STEP) + self.emit(output);
+                self.emit(input) + find_heaps + self.heaps(input, output.rows, partitions) + rank
             }
         })
     }

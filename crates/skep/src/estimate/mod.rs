@@ -49,6 +49,11 @@ impl Estimate {
         operator::groups(self.columns.iter().map(|(_, column)| column), self.rows)
     }
 
+    /// The combinations of values that these columns have; at least one.
+    pub(crate) fn groups(&self, columns: &ColumnSet) -> f64 {
+        operator::groups(columns.iter().filter_map(|column| self.column(column)), self.rows).max(1.0)
+    }
+
     /// The same with so many rows, and with just these columns. Those that it lacks hold aggregates.
     pub(crate) fn reshaped(&self, g: &Graph, rows: f64, columns: &ColumnSet) -> Estimate {
         let column =

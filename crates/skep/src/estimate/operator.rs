@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use skep_plan::{
     Aggregate, AggregateCall, AggregateFunction, ColumnId, ColumnSet, Definition, Expr, InstanceId, Operator, Project,
-    Scan, SetKind, SetOp, Sort,
+    Scan, SetKind, SetOp, Sort, Window, WindowFunction,
 };
 use smallvec::SmallVec;
 
@@ -30,10 +30,7 @@ pub(super) fn estimate(g: &Graph, node: &Node) -> Estimate {
         (Operator::Join(join), [left, right]) => matches::of_pair(g, join, left, right),
         (Operator::Apply(apply), [left, right]) => matches::of_apply(g, &apply.join, left, right),
         (Operator::Aggregate(aggregate), [input]) => of_aggregate(g, aggregate, input, node),
-        (Operator::Window(_), [input]) => {
-            let added = with_rows(g, input.rows, &node.operator().defined_columns());
-            Estimate::new(input.rows, input.columns.iter().cloned().chain(added.columns))
-        }
+        (Operator::Window(window), [input]) => of_window(g, window, input),
         (Operator::Sort(sort), [input]) => of_sort(sort, input),
         (Operator::SetOp(set), inputs) => of_set_op(g, set, inputs),
         (Operator::With(_), [_, body]) => Estimate::clone(body),
@@ -132,6 +129,24 @@ pub(super) fn groups<'a>(keys: impl Iterator<Item = &'a ColumnEstimate>, rows: f
     // A lone key's count is already that of the values present; combinations are drawn at random.
     let expected = if by_origin.len() > 1 { -possible * libm::expm1(-rows / possible) } else { possible };
     by_origin.iter().map(|(_, combinations)| *combinations).fold(expected, f64::max).min(rows)
+}
+
+fn of_window(g: &Graph, window: &Window, input: &Estimate) -> Estimate {
+    let mut added = with_rows(g, input.rows, &window.calls.iter().map(|call| call.column).collect());
+    if let (Some(call), [(_, rank)]) = (window.ranking(), &mut added.columns[..]) {
+        let mut last = input.rows / input.groups(&window.partition);
+        if call.function == WindowFunction::DenseRank {
+            last = last.min(input.groups(&window.order.iter().map(|key| key.column).collect()));
+        }
+        let last = last.max(1.0);
+        let ranks = ColumnEstimate::with_distinct(last, g.ids().ty(call.column));
+        *rank = ColumnEstimate { range: Some((1.0, last)), ..ranks };
+    }
+    let all = Estimate::new(input.rows, input.columns.iter().cloned().chain(added.columns));
+    match window.limit_predicate(g.ids()) {
+        Some(limit) => all.filtered(&limit),
+        None => all,
+    }
 }
 
 fn of_sort(sort: &Sort, input: &Estimate) -> Estimate {

@@ -23,6 +23,7 @@ mod sort;
 mod staging;
 mod subquery;
 mod trim;
+mod window;
 
 pub(crate) use rule::{Case, Effect, Pattern};
 pub use rule::{OrSkip, Rewritten, Rule, RuleKind, Skip};
@@ -46,6 +47,7 @@ pub(crate) fn builtin() -> Vec<Rule> {
         aggregate::rules(),
         staging::rules(),
         sort::rules(),
+        window::rules(),
         set_op::rules(),
         decorrelate::rules(),
         cte::last_rules(),

@@ -136,9 +136,11 @@ fn narrow(operator: &Operator, wanted: &ColumnSet) -> Option<Operator> {
             let computed = project.computed().iter().filter(|definition| wanted.contains(definition.column));
             Some(Project::new(project.kept() & wanted, computed.cloned()).into())
         }
-        Operator::Window(window) if window.calls.iter().any(|call| !wanted.contains(call.column)) => {
+        Operator::Window(window @ Window { limit: None, .. })
+            if window.calls.iter().any(|call| !wanted.contains(call.column)) =>
+        {
             let calls = window.calls.iter().filter(|call| wanted.contains(call.column)).cloned().collect();
-            Some(Window { partition: window.partition.clone(), order: window.order.clone(), calls }.into())
+            Some(Window { calls, ..window.clone() }.into())
         }
         Operator::Values(values) if values.columns.len() > wanted.len() => {
             let cells = |row: &Vec<_>| {

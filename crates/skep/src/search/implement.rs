@@ -178,6 +178,11 @@ impl<'g> Implementer<'_, 'g> {
     }
 
     fn window(&mut self, window: &Window) {
+        if window.limit.is_some() {
+            let (input, output) = (self.input(0), self.output.size());
+            let work = Work::WindowTopN { input: input.size(), output, partitions: input.groups(&window.partition) };
+            return self.offer(Method::WindowTopN, work, &[]);
+        }
         let order: Vec<_> =
             window.partition.iter().map(SortKey::ascending).chain(window.order.iter().copied()).collect();
         let distinct = window.calls.iter().filter(|call| call.distinct).count();

@@ -5,6 +5,7 @@
 //! costs are relaxed until none falls.
 
 mod components;
+mod conjuncts;
 mod implement;
 mod joins;
 mod order;
@@ -15,7 +16,7 @@ use components::Components;
 use implement::{Alternative, alternatives};
 use order::Order;
 use recursive::recursive;
-use skep_plan::{Cost, PhysicalNode, Sort, SortKey};
+use skep_plan::{Cost, Method, Operator, PhysicalNode, Sort, SortKey};
 use smallvec::SmallVec;
 
 use crate::cost::ROUNDING;
@@ -45,7 +46,7 @@ struct Candidate<'g> {
     goal: Goal,
     /// `None` for a sort that enforces the goal's order.
     node: Option<&'g Node>,
-    method: skep_plan::Method,
+    method: Method,
     inputs: SmallVec<[Rc<Candidate<'g>>; 2]>,
     cost: Cost,
     operators: usize,
@@ -203,6 +204,12 @@ impl<'g> Search<'g> {
         let enforcer = || Sort { keys: plan.goal.order.to_vec(), ..Sort::default() }.into();
         let operator = plan.node.map_or_else(enforcer, |node| node.operator().clone());
         let inputs = plan.inputs.iter().map(|input| self.extract(input)).collect();
-        PhysicalNode::new(operator, plan.method.clone(), inputs, self.g.estimated_rows(plan.goal.class), plan.cost)
+        let method = match (&operator, &plan.inputs[..]) {
+            (Operator::Filter(filter), [input]) if filter.predicate.conjuncts().len() > 1 => {
+                Method::Filter(conjuncts::in_testing_order(&filter.predicate, &self.g.estimate(input.goal.class)))
+            }
+            _ => plan.method.clone(),
+        };
+        PhysicalNode::new(operator, method, inputs, self.g.estimated_rows(plan.goal.class), plan.cost)
     }
 }

@@ -225,7 +225,11 @@ impl Facts {
     }
 
     fn of_window(&mut self, window: &Window, input: &Facts) {
+        // A limit keeps the first row of each partition, so there is still a row if there was one.
         self.of_same_rows(input);
+        if window.partition.is_empty() && window.calls.iter().all(|call| call.function == WindowFunction::RowNumber) {
+            self.bound(window.limit);
+        }
         for call in window.calls.iter().filter(|call| call.function == WindowFunction::RowNumber) {
             self.add_key(Key { columns: &window.partition | &ColumnSet::of(call.column), except_nulls: false });
         }

@@ -58,7 +58,7 @@ fn limit_each(g: &mut Graph, sort: &Sort, partition: ColumnSet, input: Class) ->
     let columns = g.columns(input).clone();
     let place: ColumnId = g.ids_mut().column("place", DataType::BigInt);
     let calls = vec![WindowCall::new(place, WindowFunction::RowNumber, [])];
-    let numbered = g.add(Window { partition, order: sort.keys.clone(), calls }, [input]);
+    let numbered = g.add(Window { partition, order: sort.keys.clone(), calls, limit: None }, [input]);
     let bound = |comparison, rows: u64| {
         Expr::compare(comparison, g.column(place), Expr::bigint(rows.try_into().unwrap_or(i64::MAX)))
     };
