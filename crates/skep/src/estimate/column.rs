@@ -24,6 +24,8 @@ pub(super) type Lookup<'a> = &'a dyn Fn(ColumnId) -> Option<&'a ColumnEstimate>;
 pub(crate) struct ColumnEstimate {
     /// The distinct values that are present.
     pub(super) distinct: f64,
+    /// Whether that count is a default, and so no evidence that a join loses rows.
+    pub(super) is_guess: bool,
     /// The distinct values that they are drawn from. A filter on another column thins out the rows, and leaves this.
     pub(super) domain: f64,
     /// The share of rows that are NULL.
@@ -52,7 +54,16 @@ impl ColumnEstimate {
         let distinct = distinct.clamp(1.0, if *ty == DataType::Boolean { 2.0 } else { 1e30 });
         let width = ty.fixed_width().map_or(DEFAULT_WIDTH, f64::from);
         let origin = Origin { table: None, distinct, rows: f64::INFINITY };
-        ColumnEstimate { distinct, domain: distinct, nulls: 0.0, width, range: None, origin, histogram: None }
+        ColumnEstimate {
+            distinct,
+            is_guess: false,
+            domain: distinct,
+            nulls: 0.0,
+            width,
+            range: None,
+            origin,
+            histogram: None,
+        }
     }
 
     /// A column of a table with so many rows. Figures that are missing or impossible get the nearest sane value.
@@ -81,13 +92,18 @@ impl ColumnEstimate {
         let mut estimate = ColumnEstimate::with_distinct(known.unwrap_or(most).min(most), &column.ty);
         if known.is_none() {
             // A wide domain makes a join look like one on a foreign key; few values keep a filter from looking sharp.
-            estimate.distinct = estimate.distinct.min(rows.sqrt());
+            (estimate.distinct, estimate.is_guess) = (estimate.distinct.min(rows.sqrt()), true);
         }
         estimate.width = figure(|s| s.width)
             .filter(|_| column.ty.fixed_width().is_none())
             .map_or(estimate.width, |width| width.min(1e9));
         let histogram = stats.filter(|s| s.histogram.len() > 2 && s.histogram.is_sorted()).cloned();
         ColumnEstimate { nulls, range, origin: Origin { rows, ..estimate.origin }, histogram, ..estimate }
+    }
+
+    /// The distinct values that it is known to have at least.
+    pub(super) fn known_distinct(&self) -> f64 {
+        if self.is_guess { 1.0 } else { self.distinct }
     }
 
     /// Brings the figures within what so many rows allow.

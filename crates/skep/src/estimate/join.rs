@@ -79,7 +79,13 @@ impl JoinSizes {
         let end = |&(leaf, column): &(usize, ColumnId)| {
             let estimate = leaves[leaf].column(column)?;
             let not_null = log2((1.0 - estimate.nulls).max(1e-6));
-            Some(End { leaf, column, distinct: log2(estimate.distinct), domain: log2(estimate.domain), not_null })
+            Some(End {
+                leaf,
+                column,
+                distinct: log2(estimate.known_distinct()),
+                domain: log2(estimate.domain),
+                not_null,
+            })
         };
         let ends =
             |members: &EqualColumns| members.chunk_by(|a, b| a.0 == b.0).filter_map(|own| end(&own[0])).collect();

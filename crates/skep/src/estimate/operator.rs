@@ -192,6 +192,7 @@ fn united((a, a_rows): (ColumnEstimate, f64), (b, b_rows): (ColumnEstimate, f64)
             ..a.origin
         },
         histogram: None,
+        is_guess: a.is_guess && b.is_guess,
     };
     (column, rows)
 }

@@ -191,7 +191,7 @@ fn unrestricting(conjunct: &Expr, columns: Lookup<'_>) -> f64 {
         }
         (ScalarOp::Compare(comparison), [a, b]) => {
             let Some((a, b)) = estimate(a).zip(estimate(b)) else { return 0.5 };
-            let equal = 1.0 / a.domain.min(b.domain).max(a.distinct).max(b.distinct);
+            let equal = 1.0 / a.domain.min(b.domain).max(a.known_distinct()).max(b.known_distinct());
             let valued = (1.0 - a.nulls) * (1.0 - b.nulls);
             match comparison {
                 Comparison::Eq => valued * equal,

@@ -55,6 +55,7 @@ fn take_repeated_keys(g: &Graph, aggregate: &mut Aggregate) -> Vec<Definition> {
 fn aggregate_reduce(g: &mut Graph, aggregate: Matched<Aggregate>) -> Rewritten {
     let (mut calls, mut repeats, input) = (Vec::<AggregateCall>::new(), Vec::new(), g.facts(aggregate.input()));
     for mut call in aggregate.calls.iter().cloned() {
+        call.filter.take_if(|filter| filter.is_true());
         let is_key =
             |arg: &Expr| arg.as_column().map(ColumnSet::of).is_some_and(|key| input.has_key_within(&key, &key));
         let is_modelled = !matches!(call.function, AggregateFunction::Other(_));

@@ -22,7 +22,10 @@ impl Implementer<'_, '_> {
         // IN finds its matches by its test, and keeps track of NULLs on the side.
         let is_keyed = !keys.is_empty() || join.kind.test().and_then(key).is_some();
         let per_pair: f64 = join.exprs().map(Expr::cost).sum();
-        let per_row = (per_pair - keys.len() as f64).max(0.0);
+        // A key is computed once for each input row, which the model is told of as work for each row returned.
+        let of_keys: f64 = keys.iter().map(|key| 1.0 + key.left.cost() + key.right.cost()).sum();
+        let computing: f64 = keys.iter().map(|key| key.left.cost() * left.rows + key.right.cost() * right.rows).sum();
+        let per_row = (per_pair - of_keys).max(0.0) + computing / output.rows.max(1.0);
 
         if let Some((keys, [left_order, right_order])) = self.merge_orders(join, &keys) {
             self.offer(
