@@ -112,6 +112,13 @@ impl Operator {
         }
     }
 
+    /// Whether `test` holds of each expression that [`Operator::for_each_expr`] visits.
+    pub fn all_exprs(&self, test: impl Fn(&Expr) -> bool) -> bool {
+        let mut all = true;
+        self.for_each_expr(|expr| all = all && test(expr));
+        all
+    }
+
     /// The same operator with `change` of each expression that [`Operator::for_each_expr`] visits.
     pub fn map_exprs(&self, mut change: impl FnMut(&Expr) -> Expr) -> Operator {
         match self {

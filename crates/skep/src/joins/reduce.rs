@@ -13,6 +13,9 @@ const MOST_KEPT: f64 = 0.2;
 /// It is copied only if it has at most this many operators.
 const MOST_COPIED: usize = 8;
 
+/// An aggregate is looked for beneath no more than this many filters and projections.
+const MAX_DEPTH: usize = 8;
+
 /// An aggregate leaf's key, and another leaf's column that must equal it in every row that the aggregate adds to.
 struct Reduction {
     target: usize,
@@ -43,7 +46,7 @@ fn aggregate_at(g: &Graph, leaf: Class) -> Option<(&Aggregate, Class)> {
         Operator::Filter(_) | Operator::Project(_) => Some(g.eldest(node.input(0))),
         _ => None,
     });
-    let node = node.take(MOST_COPIED).last()?;
+    let node = node.take(MAX_DEPTH).last()?;
     let Operator::Aggregate(aggregate) = node.operator() else { return None };
     (aggregate.sets.is_none() && !aggregate.is_global() && !g.facts(leaf).is_volatile())
         .then(|| (aggregate, node.input(0)))

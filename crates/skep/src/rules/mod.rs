@@ -8,9 +8,11 @@ mod decorrelate;
 mod empty;
 mod filter;
 mod filter_join;
+mod from_sums;
 mod infer;
 mod inline;
 mod join;
+mod join_back;
 mod join_project;
 mod partial;
 mod project;
@@ -20,6 +22,7 @@ mod semi_join;
 mod set;
 mod set_op;
 mod sort;
+mod source;
 mod staging;
 mod subquery;
 mod trim;
@@ -44,7 +47,9 @@ pub(crate) fn builtin() -> Vec<Rule> {
         semi_join::rules(),
         join_project::rules(),
         constraints::rules(),
+        join_back::rules(),
         aggregate::rules(),
+        from_sums::rules(),
         staging::rules(),
         sort::rules(),
         window::rules(),

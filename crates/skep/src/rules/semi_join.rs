@@ -100,9 +100,8 @@ fn semi_join_to_join(g: &mut Graph, join: Matched<Join>) -> Rewritten {
 fn semi_join_aggregate_transpose(g: &mut Graph, join: Matched<Join>, aggregate: Matched<Aggregate>) -> Rewritten {
     matches!(join.kind, JoinKind::Semi | JoinKind::Anti).or_skip("it is not a semi or anti join")?;
     (!aggregate.has_empty_grouping()).or_skip("a grouping has no key")?;
-    let mut is_volatile = false;
-    aggregate.node().operator().for_each_expr(|expr| is_volatile |= expr.is_volatile());
-    (!is_volatile && join.condition.is_movable()).or_skip("an expression is volatile or may fail")?;
+    (aggregate.node().operator().all_exprs(|expr| !expr.is_volatile()) && join.condition.is_movable())
+        .or_skip("an expression is volatile or may fail")?;
     is_determined_by(&join.condition, &aggregate.keys_in_every_set(), g.columns(aggregate.class()))
         .or_skip("the condition reads more than the keys")?;
     let condition = join.condition.substitute(&|column| aggregate.key(column).cloned());

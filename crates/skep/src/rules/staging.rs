@@ -1,8 +1,8 @@
 //! An aggregate as two, the lower of which can meet what is beneath it.
 
 use skep_plan::{
-    Aggregate, AggregateCall, AggregateFunction, ColumnId, ColumnSet, Comparison, DataType, Definition, Expr,
-    GroupingMask, GroupingSets, Operator, SetKind, SetOp,
+    Aggregate, AggregateCall, ColumnId, ColumnSet, DataType, Definition, Expr, GroupingMask, GroupingSets, Operator,
+    SetKind, SetOp,
 };
 
 use super::set_op::in_branch;
@@ -12,8 +12,6 @@ use crate::rollup::{Rollup, Staged};
 
 pub(super) fn rules() -> Vec<Rule> {
     vec![
-        Rule::explore("AggregateReduceFunctions", "Computes averages, variances and deviations from sums and counts.")
-            .on(aggregate_reduce_functions),
         Rule::explore(
             "ExpandDistinctAggregates",
             "Removes duplicates by a GROUP BY beneath the aggregate, with grouping sets for several arguments.",
@@ -27,87 +25,6 @@ pub(super) fn rules() -> Vec<Rule> {
 
 const TRIED: &str = "it has been split, or is itself a stage";
 const NO_ROLLUP: &str = "a function cannot be computed from partial results";
-
-/// `avg(x)` → `sum(x) / count(x)`, and likewise for the variance and deviation of integers.
-///
-/// Their sums of squares are exact. With floats the subtraction would cancel most digits, so those stay.
-fn aggregate_reduce_functions(g: &mut Graph, aggregate: Matched<Aggregate>) -> Rewritten {
-    aggregate.calls.iter().any(is_reducible).or_skip("no function is made of sums")?;
-    let is_staged = aggregate.sets.is_some()
-        || matches!(g.eldest(aggregate.input()).operator(), Operator::Join(_) | Operator::SetOp(_));
-    is_staged.or_skip("there is nothing beneath it for sums to move past")?;
-    g.first_try(aggregate.node()).or_skip(TRIED)?;
-    let (mut calls, mut results) = (Vec::new(), Vec::new());
-    for call in &aggregate.calls {
-        if is_reducible(call) {
-            let expr = from_sums(g, call, &mut calls).or_skip("the engine cannot type the sums")?;
-            results.push(Definition { column: call.column, expr });
-        } else {
-            calls.push(call.clone());
-        }
-    }
-    let summed = g.add(Aggregate { calls, ..Aggregate::clone(&aggregate) }, [aggregate.input()]);
-    Ok(g.supply(&g.columns(aggregate.class()).clone(), results, summed))
-}
-
-fn is_reducible(call: &AggregateCall) -> bool {
-    use AggregateFunction::{Avg, StddevPop, StddevSamp, VarPop, VarSamp};
-    let [arg] = &call.args[..] else { return false };
-    !call.distinct
-        && !call.exprs().any(Expr::is_volatile)
-        && match call.function {
-            Avg => arg.ty().is_numeric(),
-            VarPop | VarSamp | StddevPop | StddevSamp => small_integer(arg).is_some(),
-            _ => false,
-        }
-}
-
-/// The argument before the engine made a float of it, if its square fits 64 bits.
-fn small_integer(arg: &Expr) -> Option<&Expr> {
-    let integer =
-        if *arg.op() == skep_plan::ScalarOp::Cast && *arg.ty() == DataType::Double { &arg.args()[0] } else { arg };
-    matches!(integer.ty(), DataType::TinyInt | DataType::SmallInt | DataType::Int).then_some(integer)
-}
-
-/// The value of `call` from sums and counts, which it adds to `calls`.
-fn from_sums(g: &mut Graph, call: &AggregateCall, calls: &mut Vec<AggregateCall>) -> Option<Expr> {
-    use AggregateFunction::{Avg, StddevPop, StddevSamp, VarSamp};
-    let dialect = g.dialect();
-    let mut total = |g: &mut Graph, name, arg: Expr| {
-        let (function, args, ty) = dialect.aggregate(name, vec![arg])?.ok()?;
-        let column = g.ids_mut().column(name, ty);
-        calls.push(AggregateCall { column, function, args, ..call.clone() });
-        Some(g.column(column))
-    };
-    let apply = |g: &mut Graph, name, args: &[&Expr]| {
-        dialect.call(name, args.iter().copied().cloned().collect(), g.ids_mut()).ok()
-    };
-    let double = |expr: Expr| expr.converted(&DataType::Double);
-    if *g.ids().ty(call.column) != DataType::Double {
-        return None;
-    }
-    let (least, value) = if call.function == Avg {
-        let (sum, count) = (total(g, "sum", call.args[0].clone())?, total(g, "count", call.args[0].clone())?);
-        ((count.clone(), 0), apply(g, "/", &[&double(sum), &double(count)])?)
-    } else {
-        let x = small_integer(&call.args[0])?.clone().converted(&DataType::BigInt);
-        let square = apply(g, "*", &[&x, &x])?;
-        let (squares, sum, n) = (total(g, "sum", square)?, total(g, "sum", x.clone())?, total(g, "count", x)?);
-        let lost = i64::from(matches!(call.function, VarSamp | StddevSamp));
-        let (scaled, squared) = (apply(g, "*", &[&n, &squares])?, apply(g, "*", &[&sum, &sum])?);
-        let (spread, freedom) = (apply(g, "-", &[&scaled, &squared])?, apply(g, "-", &[&n, &Expr::bigint(lost)])?);
-        let divisor = apply(g, "*", &[&double(n.clone()), &double(freedom)])?;
-        let variance = apply(g, "/", &[&double(spread), &divisor])?;
-        (
-            (n, lost),
-            if matches!(call.function, StddevPop | StddevSamp) { apply(g, "sqrt", &[&variance])? } else { variance },
-        )
-    };
-    Some(Expr::case(
-        [(Expr::compare(Comparison::Gt, least.0, Expr::bigint(least.1)), value)],
-        Expr::null(DataType::Double),
-    ))
-}
 
 /// The lower of two stages: the same keys and the calls that are not DISTINCT, under new ids.
 struct Lower {

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use recursive::recursive;
-use skep_plan::{Aggregate, AggregateCall, AggregateFunction, ColumnSet, Expr, Join, JoinKind, Operator, Scan};
+use skep_plan::{
+    Aggregate, AggregateCall, AggregateFunction, ColumnSet, Expr, Failure, Join, JoinKind, Operator, Scan,
+};
 
 use super::share::{Likeness, Shared, group_at, read_shared, tops};
 use crate::egraph::{Class, Graph, Node, Renaming, Tree};
@@ -40,6 +42,11 @@ pub(super) fn scalar_aggregate_fuse(g: &mut Graph, top: &Node) -> Rewritten {
                 column: g.ids_mut().column_like(own.column),
                 ..own.map_exprs(|expr| view.restate(expr))
             };
+            // An engine may compute an argument before it applies the filter, and so overflow on another's rows.
+            for arg in call.args.iter_mut().filter(|arg| arg.failure() != Failure::Never && !view.pending.is_empty()) {
+                *arg =
+                    Expr::case([(Expr::and(view.pending.iter().cloned()), arg.clone())], Expr::null(arg.ty().clone()));
+            }
             call.filter =
                 Some(Expr::and(call.filter.iter().chain(&view.pending).cloned())).filter(|filter| !filter.is_true());
             columns.push((own.column, call.column));

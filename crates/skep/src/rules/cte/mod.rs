@@ -3,6 +3,7 @@
 mod filter;
 mod fuse;
 mod inline;
+mod repeated;
 mod share;
 
 use super::Rule;
@@ -12,7 +13,7 @@ pub(super) fn first_rules() -> Vec<Rule> {
         Rule::normalize("RemoveInfrequentCte", "Inlines a CTE that is read once, and drops one that is never read.")
             .on_root(inline::remove_infrequent_ctes),
         Rule::explore("CommonRelSubExprRegister", "Computes a sub-plan that the query repeats once.")
-            .at(share::repeated_sub_plans, share::share_repeated),
+            .at(repeated::repeated_sub_plans, repeated::share_repeated),
         Rule::explore(
             "ScalarAggregateFuse",
             "Computes aggregates without keys over the same tables in one pass, each with its own filter.",

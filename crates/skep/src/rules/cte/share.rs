@@ -7,8 +7,7 @@ use recursive::recursive;
 use rustc_hash::FxBuildHasher;
 use skep_plan::{ColumnId, ColumnSet, CteRef, Operator, With};
 
-use crate::egraph::{Class, Graph, Node, Renaming, Tree};
-use crate::rules::{OrSkip, Rewritten};
+use crate::egraph::{Class, Graph, Node, Tree};
 
 /// A plan that serves several places, and for each place its columns with those of the plan that supply them.
 pub(super) struct Shared {
@@ -37,9 +36,6 @@ pub(super) struct Likeness {
     /// Confirms that two with one fingerprint belong together.
     pub(super) agree: fn(&Tree, &Tree) -> bool,
 }
-
-const REPEATED: Likeness =
-    Likeness { ignores_filters: false, qualifies: does_real_work, agree: |a, b| renaming(a, b).is_some() };
 
 /// Lists a tree's sub-plans, parents first. A fingerprint covers operators, tables and CTEs, and no column's id.
 #[recursive]
@@ -133,52 +129,4 @@ pub(super) fn read_shared(
     let with = g.eldest(shared).clone();
     g.query_mut().inlined_ctes.push(with);
     shared
-}
-
-pub(super) fn repeated_sub_plans(g: &Graph) -> Vec<Node> {
-    tops(g, &REPEATED)
-}
-
-fn does_real_work(tree: &Tree) -> bool {
-    matches!(tree.operator(), Operator::Join(_) | Operator::Aggregate(_) | Operator::Window(_) | Operator::SetOp(_))
-}
-
-/// `top(x, x')`, where `x'` is `x` under other ids → `With(x, top(Ref, Ref))`.
-pub(super) fn share_repeated(g: &mut Graph, top: &Node) -> Rewritten {
-    g.first_try(top).or_skip("it has been tried")?;
-    let tree = g.tree_at(top);
-    let members = group_at(g, &tree, &REPEATED).or_skip("no sub-plan is repeated")?;
-    let (producer, fresh) = g.duplicate(members[0]);
-    let reader = |member: &&Tree| {
-        let to_first = renaming(member, members[0])?;
-        Some(g.columns(member.class).iter().map(|own| (own, fresh.column(to_first.column(own)))).collect())
-    };
-    let readers = members.iter().map(reader).collect::<Option<_>>().or_skip("the sub-plans differ")?;
-    Ok(read_shared(g, &tree, &members, Shared { producer, readers }, "repeated"))
-}
-
-fn renaming(from: &Tree, to: &Tree) -> Option<Renaming> {
-    let mut renaming = Renaming::default();
-    is_renaming(from, to, &mut renaming).then_some(renaming)
-}
-
-/// Whether `a` becomes `b` under a renaming of what it defines, which is added to `renaming`.
-#[recursive]
-fn is_renaming(a: &Tree, b: &Tree, renaming: &mut Renaming) -> bool {
-    renaming.instances.extend(a.operator().instance().zip(b.operator().instance()));
-    if a.inputs.len() != b.inputs.len() || !a.inputs.iter().zip(&b.inputs).all(|(a, b)| is_renaming(a, b, renaming)) {
-        return false;
-    }
-    match (a.operator(), b.operator()) {
-        (Operator::Scan(a), Operator::Scan(b)) if a.source.table != b.source.table => return false,
-        (Operator::Scan(a), Operator::Scan(b)) => {
-            renaming.columns.extend(a.source.columns.iter().copied().zip(b.source.columns.iter().copied()))
-        }
-        (a, b) => {
-            for (own, other) in a.defined_columns().iter().zip(b.defined_columns().iter()) {
-                renaming.columns.entry(own).or_insert(other);
-            }
-        }
-    }
-    renaming.operator(a.operator()) == *b.operator()
 }

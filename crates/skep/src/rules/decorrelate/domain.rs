@@ -125,9 +125,7 @@ pub(super) fn shielded(first: Expr, second: Expr) -> Expr {
 /// `0.0`.
 fn spellings(g: &mut Graph, subquery: &Tree, correlated: &ColumnSet) -> Vec<Definition> {
     let only_compares = |operator: &Operator, column: &ColumnSet| {
-        let mut alike = true;
-        operator.for_each_expr(|expr| alike &= simplify::treats_equals_alike(expr, column));
-        alike
+        operator.all_exprs(|expr| simplify::treats_equals_alike(expr, column))
     };
     let mut spellings = Vec::new();
     for column in correlated.iter() {

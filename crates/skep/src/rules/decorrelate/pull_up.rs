@@ -113,7 +113,7 @@ impl Lifter<'_> {
         }
         match (tree.operator(), &tree.inputs[..]) {
             (Operator::Filter(filter), [input]) => self.filter(filter, input),
-            (Operator::Join(join), [left, right]) => self.inner_join(join, [left, right]),
+            (Operator::Join(join), [left, right]) => self.join_within(join, [left, right]),
             (Operator::Aggregate(aggregate), [input]) => {
                 (aggregate.sets.is_none() && !aggregate.is_global())
                     .or_skip("an aggregate makes a row from no input")?;
@@ -148,9 +148,7 @@ impl Lifter<'_> {
     /// Lifts the input of an operator that is not correlated itself, and that will then see more rows.
     fn beneath(&mut self, operator: &Operator, input: &Tree) -> Result<Lifted, Skip> {
         (!self.is_correlated_operator(operator)).or_skip("a value is computed from the outer row")?;
-        let mut is_movable = true;
-        operator.for_each_expr(|expr| is_movable &= expr.is_movable());
-        is_movable.or_skip(NEW_ROWS)?;
+        operator.all_exprs(Expr::is_movable).or_skip(NEW_ROWS)?;
         self.lift(input)
     }
 
@@ -168,7 +166,7 @@ impl Lifter<'_> {
     }
 
     /// Conjuncts rise from a side that is never padded, and from a condition that only filters the result.
-    fn inner_join(&mut self, join: &Join, sides: [&Tree; 2]) -> Result<Lifted, Skip> {
+    fn join_within(&mut self, join: &Join, sides: [&Tree; 2]) -> Result<Lifted, Skip> {
         (join.exprs().all(Expr::is_movable) && join.kind != JoinKind::Single).or_skip(NEW_ROWS)?;
         let (mut classes, mut rising) = (sides.map(|side| side.class), Vec::new());
         let mut condition = join.condition.conjuncts().to_vec();
