@@ -12,6 +12,9 @@ use super::{Fault, check};
 use crate::Finding;
 use crate::generate::{self, Case};
 
+/// An unoptimized build of the SQL parser takes much stack for each level of nesting.
+const STACK_BYTES: usize = 64 << 20;
+
 /// The most candidates that are tried in shrinking one case.
 const SHRINK_STEPS: usize = 20_000;
 
@@ -67,7 +70,8 @@ impl Campaign {
         };
         let outcomes: Vec<_> = thread::scope(|scope| {
             let cores = thread::available_parallelism().map_or(1, usize::from);
-            let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+            let spawn = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+            let workers: Vec<_> = (0..cores).map(spawn).collect::<Result<_, _>>().expect("a thread can be started");
             workers.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
         });
         if let Some((number, fault)) = outcomes.iter().filter_map(|it| it.as_ref().err()).min_by_key(|(at, _)| *at) {

@@ -10,7 +10,7 @@ pub const FAMILIES: &[(&str, &[&str])] = &[
     ("distinct and grouping-set staging", &["ExpandDistinctAggregates", "AggregateSplit"]),
     ("semi-join forms", &["SemiJoin", "SemiJoinToJoin", "SemiJoinAggregateTranspose", "JoinAggregateSemiReduce"]),
     ("set operations", &["SetOpToSemiJoin", "IntersectRewrite", "ExceptRewrite"]),
-    ("top-N", &["SortJoinReduce", "SortUnionReduce", "CardinalityPreservingJoin"]),
+    ("top-N", &["SortJoinReduce", "SortUnionReduce", "WindowTopN", "CardinalityPreservingJoin"]),
     (
         "constants and projections",
         &["SortLimitPullUpConstants", "UnionPullUpConstants", "ProjectSortTranspose", "ProjectJoinTranspose"],

@@ -213,11 +213,14 @@ impl Builder<'_> {
             &variant.operand.set,
             &self.region.columns_among(self.g.columns(class)),
         );
-        self.g.record_estimate(class, whole.reshaped(self.g, variant.operand.size.rows, self.g.columns(class)));
+        let record =
+            |g: &Graph, class| g.record_estimate(class, whole.reshaped(g, variant.operand.size.rows, g.columns(class)));
+        record(self.g, class);
         loop {
             let node = self.g.eldest(class).clone();
+            // A partial aggregate may lie beneath the projection that converts its results.
             if node.matched::<Aggregate>().is_some() {
-                self.g.record_estimate(class, whole.reshaped(self.g, variant.operand.size.rows, self.g.columns(class)));
+                record(self.g, class);
                 return;
             }
             self.g.mark_ordered(&node);

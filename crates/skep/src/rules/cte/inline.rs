@@ -39,36 +39,57 @@ pub(super) fn remove_infrequent_ctes(g: &mut Graph, root: Class) -> Rewritten {
     g.has_ctes().or_skip("there is no CTE")?;
     let tree = g.tree(root);
     let mut reads = HashMap::new();
-    count_reads(g, &tree, false, &mut reads);
+    count_reads(&tree, false, &mut reads);
     let inlined = Inliner { g, reads, producers: HashMap::new() }.inline(&tree);
     (inlined != tree.class).or_skip("every CTE is read more than once")?;
     Ok(inlined)
 }
 
+/// How a CTE is read.
+#[derive(Clone, Copy, Default)]
+struct Reads {
+    count: usize,
+    /// Whether a reader is evaluated again and again.
+    is_repeated: bool,
+}
+
 #[recursive]
-fn count_reads(g: &Graph, tree: &Tree, in_subquery: bool, reads: &mut HashMap<InstanceId, usize>) {
-    if let Operator::CteRef(reader) = tree.operator() {
-        let may_differ = || g.producer(reader.cte).is_some_and(|producer| !g.is_repeatable(&g.tree(producer)));
-        *reads.entry(reader.cte).or_default() += if in_subquery && may_differ() { 2 } else { 1 };
-    }
-    for (position, input) in tree.inputs.iter().enumerate() {
-        let is_subquery = position == 1 && matches!(tree.operator(), Operator::Apply(_) | Operator::Recursive(_));
-        count_reads(g, input, in_subquery || is_subquery, reads);
+fn count_reads(tree: &Tree, is_repeated: bool, reads: &mut HashMap<InstanceId, Reads>) {
+    match (tree.operator(), &tree.inputs[..]) {
+        (Operator::CteRef(reader), _) => {
+            let reads = reads.entry(reader.cte).or_default();
+            (reads.count, reads.is_repeated) = (reads.count + 1, reads.is_repeated || is_repeated);
+        }
+        // Once inlined, a producer runs as often as its reader does.
+        (Operator::With(with), [producer, body]) => {
+            count_reads(body, is_repeated, reads);
+            count_reads(producer, is_repeated || reads.get(&with.cte).is_some_and(|own| own.is_repeated), reads);
+        }
+        (Operator::Apply(_) | Operator::Recursive(_), [first, again]) => {
+            count_reads(first, is_repeated, reads);
+            count_reads(again, true, reads);
+        }
+        (_, inputs) => inputs.iter().for_each(|input| count_reads(input, is_repeated, reads)),
     }
 }
 
 struct Inliner<'g> {
     g: &'g mut Graph,
-    reads: HashMap<InstanceId, usize>,
+    reads: HashMap<InstanceId, Reads>,
     /// The producers that are waiting for their one reader.
     producers: HashMap<InstanceId, Class>,
 }
 
 impl Inliner<'_> {
+    fn can_inline(&self, with: &With, producer: &Tree) -> bool {
+        let Reads { count, is_repeated } = self.reads.get(&with.cte).copied().unwrap_or_default();
+        count <= 1 && (!is_repeated || self.g.is_repeatable(producer))
+    }
+
     #[recursive]
     fn inline(&mut self, tree: &Tree) -> Class {
         match (tree.operator(), &tree.inputs[..]) {
-            (Operator::With(with), [producer, body]) if self.reads.get(&with.cte).is_none_or(|&reads| reads == 1) => {
+            (Operator::With(with), [producer, body]) if self.can_inline(with, producer) => {
                 let producer = self.inline(producer);
                 self.producers.insert(with.cte, producer);
                 self.inline(body)
