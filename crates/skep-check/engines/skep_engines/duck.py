@@ -17,6 +17,9 @@ SETTINGS = {
     Planning.NONE: "PRAGMA disable_optimizer",
 }
 
+# How DuckDB refuses a query that has a meaning, such as a semi join with a lateral subquery.
+LIMITS = ("not supported", "must be INNER or LEFT for a LATERAL reference")
+
 TYPE_NAMES = {"FLOAT": "REAL", '"NULL"': "NULL"}
 
 
@@ -49,7 +52,8 @@ class DuckDb:
         except (duckdb.DataError, duckdb.InvalidInputException) as error:
             return Failure(Cause.DATA, str(error))
         except duckdb.Error as error:
-            return Failure(Cause.ENGINE if "not supported" in str(error) else Cause.QUERY, str(error))
+            is_limit = any(limit in str(error) for limit in LIMITS)
+            return Failure(Cause.ENGINE if is_limit else Cause.QUERY, str(error))
 
     def _result(self, query: str) -> Result:
         relation = self._connection.sql(query)
