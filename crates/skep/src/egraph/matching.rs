@@ -79,6 +79,10 @@ impl Graph {
         let Pattern::Over(_, kind) = case.pattern else {
             return is_new && self.fire(rule, case, Match { node, below: None });
         };
+        // A node over its own class does nothing. Moving it beneath a member gives a new member, and so on for ever.
+        if node.inputs().take(1).any(|input| self.canonical(input) == self.canonical(class)) {
+            return false;
+        }
         let fits = |below: &&Node| below.operator().kind() == kind && (is_new || below.added_at > since);
         let belows = node.inputs().take(1).flat_map(|input| self.members(input)).filter(fits);
         let mut changed = false;
