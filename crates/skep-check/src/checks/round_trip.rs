@@ -8,14 +8,13 @@ use crate::{Answer, Finding, RunError};
 pub(super) fn check(subject: &Subject, best: &PhysicalPlan, summary: &mut Summary) -> Result<(), Finding> {
     let sql = skep::sql::to_sql(best).map_err(finding)?;
     let about = |problem: String| finding(format!("{problem}\n{best}\n{sql}"));
-    let again = match skep::sql::plan(&sql, &subject.catalog, best.header.engine.clone()) {
-        Ok(again) => again,
-        Err(error) => {
-            let Some(construct) = unread(&sql) else { return Err(about(format!("it is refused: {error}"))) };
-            summary.note(&format!("printed SQL is not read back, for its {construct}"));
-            return Ok(());
-        }
-    };
+    let again = skep::sql::plan(&sql, &subject.catalog, best.header.engine.clone());
+    let again = again.map_err(|error| about(format!("it is refused: {error}")))?;
+    // The binder carries a struct through as written, so it has no type and the interpreter no value.
+    if sql.contains("struct_pack") {
+        summary.note("printed SQL is read back, but its struct_pack cannot be run");
+        return Ok(());
+    }
     let answers = [&subject.plan, &best.to_logical(), &again].map(|plan| Answer::of_plan(plan, &subject.database));
     match answers {
         [Ok(right), Ok(_), Ok(found)] if right.is_determined() => {
@@ -32,11 +31,6 @@ pub(super) fn check(subject: &Subject, best: &PhysicalPlan, summary: &mut Summar
         _ => summary.note("printed SQL is read back, but there is no one answer to compare"),
     }
     Ok(())
-}
-
-/// What the printer writes and the binder is known not to read.
-fn unread(sql: &str) -> Option<&'static str> {
-    ["struct_pack"].into_iter().find(|construct| sql.contains(construct))
 }
 
 /// SQL does not fix the order of conjuncts, and the binder puts those with a subquery last.
