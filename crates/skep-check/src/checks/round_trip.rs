@@ -1,6 +1,6 @@
 //! The chosen plan, printed as SQL and bound again, gives the same rows.
 
-use skep::{Failure, PhysicalPlan};
+use skep::{Expr, Failure, PhysicalPlan};
 
 use super::{Subject, Summary, finding};
 use crate::{Answer, Finding, RunError};
@@ -22,7 +22,7 @@ pub(super) fn check(subject: &Subject, best: &PhysicalPlan, summary: &mut Summar
             summary.note("printed SQL gives the same rows");
         }
         [Ok(_), Ok(_), Err(RunError::Scalar(_))] if order_may_decide_an_error(best) => {
-            summary.note("printed SQL fails, as its conjuncts may in another order");
+            summary.note("printed SQL fails, as the plan may in another order of evaluation");
         }
         [_, _, Err(RunError::Unsupported(_))] => summary.note("printed SQL is read back, but cannot be run"),
         [Ok(right), Ok(chosen), Err(error)] if !right.had_a_choice() && !chosen.had_a_choice() => {
@@ -33,11 +33,15 @@ pub(super) fn check(subject: &Subject, best: &PhysicalPlan, summary: &mut Summar
     Ok(())
 }
 
-/// SQL does not fix the order of conjuncts, and the binder puts those with a subquery last.
+/// SQL does not fix the order of conjuncts, and what can only overflow may see rows that a filter would have dropped.
 fn order_may_decide_an_error(best: &PhysicalPlan) -> bool {
+    let depends_on_order = |expr: &Expr| {
+        expr.conjuncts().len() > 1 && expr.failure() != Failure::Never
+            || expr.descendants().any(|part| part.failure() == Failure::Overflow)
+    };
     let mut found = false;
     for node in best.root.descendants() {
-        node.operator.for_each_expr(|expr| found |= expr.conjuncts().len() > 1 && expr.failure() != Failure::Never);
+        node.operator.for_each_expr(|expr| found |= depends_on_order(expr));
     }
     found
 }
