@@ -11,7 +11,7 @@ use super::share::{Likeness, Shared, group_at, read_shared, tops};
 use crate::egraph::{Class, Graph, Node, Renaming, Tree};
 use crate::rules::{OrSkip, Rewritten};
 
-const SAME_TABLES: Likeness = Likeness { ignores_filters: true, qualifies: is_scalar_aggregate, agree: |_, _| true };
+const SAME_TABLES: Likeness = Likeness { ignores_filters: true, qualifies: is_scalar_aggregate, agree: |_, _, _| true };
 
 pub(super) fn scalar_aggregates(g: &Graph) -> Vec<Node> {
     tops(g, &SAME_TABLES)

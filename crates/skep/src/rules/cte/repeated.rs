@@ -8,7 +8,7 @@ use crate::egraph::{Graph, Node, Renaming, Tree};
 use crate::rules::{OrSkip, Rewritten};
 
 const REPEATED: Likeness =
-    Likeness { ignores_filters: false, qualifies: does_real_work, agree: |a, b| renaming(a, b).is_some() };
+    Likeness { ignores_filters: false, qualifies: does_real_work, agree: |g, a, b| renaming(g, a, b).is_some() };
 
 pub(super) fn repeated_sub_plans(g: &Graph) -> Vec<Node> {
     tops(g, &REPEATED)
@@ -25,16 +25,19 @@ pub(super) fn share_repeated(g: &mut Graph, top: &Node) -> Rewritten {
     let members = group_at(g, &tree, &REPEATED).or_skip("no sub-plan is repeated")?;
     let (producer, fresh) = g.duplicate(members[0]);
     let reader = |member: &&Tree| {
-        let to_first = renaming(member, members[0])?;
+        let to_first = renaming(g, member, members[0])?;
         Some(g.columns(member.class).iter().map(|own| (own, fresh.column(to_first.column(own)))).collect())
     };
     let readers = members.iter().map(reader).collect::<Option<_>>().or_skip("the sub-plans differ")?;
     Ok(read_shared(g, &tree, &members, Shared { producer, readers }, "repeated"))
 }
 
-fn renaming(from: &Tree, to: &Tree) -> Option<Renaming> {
+fn renaming(g: &Graph, from: &Tree, to: &Tree) -> Option<Renaming> {
     let mut renaming = Renaming::default();
-    is_renaming(from, to, &mut renaming).then_some(renaming)
+    let is_same = is_renaming(from, to, &mut renaming);
+    // An empty relation has no expression to show its columns' types.
+    let keeps_types = renaming.columns.iter().all(|(&own, &other)| g.ids().ty(own) == g.ids().ty(other));
+    (is_same && keeps_types).then_some(renaming)
 }
 
 /// Whether `a` becomes `b` under a renaming of what it defines, which is added to `renaming`.

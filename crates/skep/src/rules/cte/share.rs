@@ -34,7 +34,7 @@ pub(super) struct Likeness {
     pub(super) ignores_filters: bool,
     pub(super) qualifies: fn(&Tree) -> bool,
     /// Confirms that two with one fingerprint belong together.
-    pub(super) agree: fn(&Tree, &Tree) -> bool,
+    pub(super) agree: fn(&Graph, &Tree, &Tree) -> bool,
 }
 
 /// Lists a tree's sub-plans, parents first. A fingerprint covers operators, tables and CTEs, and no column's id.
@@ -79,7 +79,7 @@ fn groups<'t>(g: &Graph, tree: &'t Tree, likeness: &Likeness) -> Vec<Group<'t>> 
         else {
             continue;
         };
-        let agrees = |other: &mut usize| *other == number || (likeness.agree)(places[*other].tree, place.tree);
+        let agrees = |other: &mut usize| *other == number || (likeness.agree)(g, places[*other].tree, place.tree);
         let mut members: Vec<usize> = candidates.extract_if(.., agrees).collect();
         members.retain(|&member| !ancestors(member).any(|above| is_taken[above]));
         if let [first, .., last] = members[..] {

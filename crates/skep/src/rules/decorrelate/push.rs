@@ -283,6 +283,10 @@ impl<'a> Pusher<'a> {
 
     /// Each row of a list is a projection of the domain.
     fn list(&mut self, list: &Values) -> Pushed {
+        if list.rows.is_empty() {
+            let values = self.new_values();
+            return Pushed { class: self.g.empty(&list.columns.iter().chain(&values).copied().collect()), values };
+        }
         let (mut branches, mut inputs) = (Vec::new(), Vec::new());
         for row in &list.rows {
             let Pushed { class, values } = self.domain.read(self.g);
