@@ -96,6 +96,8 @@ impl<'a> Evaluator<'a> {
         if let Some(outcome) = self.known.borrow().get(&key).cloned().or_else(settled) {
             return outcome;
         }
+        // An empty producer can share a class with its own reader, which would then wait for itself.
+        self.known.borrow_mut().insert(key.clone(), Rc::new(Outcome { rows: Err(Stop::NotRun), is_open: false }));
         let outcome = Rc::new(self.run(node, &key.1, rebound));
         self.known.borrow_mut().insert(key, outcome.clone());
         outcome
@@ -146,6 +148,9 @@ impl<'a> Evaluator<'a> {
     /// The rows of a recursive step. They depend on the round, so nothing in it is remembered.
     #[recursive]
     fn step(&self, node: NodeId, bindings: &Bindings, rebound: &Rebound) -> Result<Vec<Row>, RunError> {
+        if !self.spend(1) {
+            return Err(RunError::Unsupported("so large a step".into()));
+        }
         let node = self.memo.eldest(node);
         let (record, operator, mut bindings) = (self.memo.node(node), self.memo.runnable(node), bindings.clone());
         if let Operator::CteRef(reader) = operator
