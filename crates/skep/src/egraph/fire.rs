@@ -111,6 +111,11 @@ impl Graph {
         self.members(Class(node.id)).iter().any(|member| member.id == node.id)
     }
 
+    /// Whether the running rule had a part in deriving this node.
+    pub(crate) fn has_derived(&self, node: &Node) -> bool {
+        self.0.analysis.firing.as_ref().is_some_and(|firing| node.lineage.has(firing.rule))
+    }
+
     /// Whether the running rule meets this node for the first time, and had no part in deriving it.
     ///
     /// A rule that takes new ids builds new nodes each time, and would never end without this guard.

@@ -3,7 +3,7 @@
 use skep_plan::{ColumnId, ColumnSet, Expr, Failure, Filter, Join, ScalarOp, Side};
 
 use super::{OrSkip, Rewritten, Rule};
-use crate::egraph::{Facts, Graph, Matched};
+use crate::egraph::{Facts, Graph, Matched, Phase};
 use crate::simplify::{self, Simplifier};
 
 pub(super) fn rules() -> Vec<Rule> {
@@ -50,6 +50,8 @@ fn prefilter_join(g: &mut Graph, join: Matched<Join>) -> Rewritten {
 ///
 /// The predicate must not tell equal values apart, nor overflow on values that never join.
 fn join_push_transitive_predicates(g: &mut Graph, join: Matched<Join>) -> Rewritten {
+    // `p(a)` can come back as `p(f(a))`, and so on. Among alternatives each round would be pushed into every one.
+    (g.phase() == Phase::Normalize || !g.has_derived(join.node())).or_skip("it has had its inferred predicates")?;
     filter_inputs(g, join, |own, other| {
         // A side that cannot record the predicate would be given it again after every change beneath.
         if !own.has_room_for_predicates() {
