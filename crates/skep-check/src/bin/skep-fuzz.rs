@@ -1,5 +1,6 @@
 //! Runs the checks on generated cases, or writes the cases out. See `docs/fuzzing.md`.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fs, io};
@@ -34,15 +35,16 @@ fn main() -> ExitCode {
         eprintln!("error: cannot write to {}: {error}", folder.display());
         return ExitCode::from(2);
     }
-    match Campaign::new(Optimizer::new(), seed).run(numbers) {
-        Ok(summary) => {
-            print!("{cases} cases of seed {seed} pass.\n{summary}");
-            ExitCode::SUCCESS
+    let (report, status) = match Campaign::new(Optimizer::new(), seed).run(numbers) {
+        Ok(summary) => (format!("{cases} cases of seed {seed} pass.\n{summary}"), ExitCode::SUCCESS),
+        Err(failure) => (failure.to_string(), ExitCode::FAILURE),
+    };
+    match io::stdout().write_all(report.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            eprintln!("error: cannot write the report: {error}");
+            ExitCode::from(2)
         }
-        Err(failure) => {
-            print!("{failure}");
-            ExitCode::FAILURE
-        }
+        _ => status,
     }
 }
 
