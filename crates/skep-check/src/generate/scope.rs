@@ -35,6 +35,8 @@ pub(super) struct Scope<'a> {
     tally: &'a Tally,
     /// The tables, and then the CTEs and repeated queries.
     pub sources: Rc<[Rows]>,
+    /// The tables alone.
+    tables: Rc<[Rows]>,
     pub own: Rc<[Column]>,
     pub outer: Rc<[Column]>,
     /// How many more levels of query may nest.
@@ -65,7 +67,8 @@ impl<'a> Scope<'a> {
                 table.columns.iter().map(|it| Column { sql: it.name.as_str().into(), ty: it.ty, link: it.link });
             Rows { sql: table.name.clone(), columns: columns.collect() }
         };
-        Scope { choices, tally, sources: tables.iter().map(source).collect(), own: [].into(), outer: [].into(), depth }
+        let tables: Rc<[Rows]> = tables.iter().map(source).collect();
+        Scope { choices, tally, sources: tables.clone(), tables, own: [].into(), outer: [].into(), depth }
     }
 
     /// The scope of a clause over these columns.
@@ -79,8 +82,9 @@ impl<'a> Scope<'a> {
         Scope { own: [].into(), outer, depth: self.depth.saturating_sub(1), ..self.clone() }
     }
 
+    /// The scope without outer columns, and so without the CTEs and repeated queries, which may read them.
     pub fn uncorrelated(&self) -> Scope<'a> {
-        Scope { outer: [].into(), ..self.clone() }
+        Scope { sources: self.tables.clone(), outer: [].into(), ..self.clone() }
     }
 
     pub fn without_subqueries(&self) -> Scope<'a> {
