@@ -79,11 +79,12 @@ impl Graph {
         let Pattern::Over(_, kind) = case.pattern else {
             return is_new && self.fire(rule, case, Match { node, below: None });
         };
-        // A node over its own class does nothing. Moving it beneath a member gives a new member, and so on for ever.
-        if node.inputs().take(1).any(|input| self.canonical(input) == self.canonical(class)) {
+        if self.is_over_own_class(node) {
             return false;
         }
-        let fits = |below: &&Node| below.operator().kind() == kind && (is_new || below.added_at > since);
+        let fits = |below: &&Node| {
+            below.operator().kind() == kind && (is_new || below.added_at > since) && !self.is_over_own_class(below)
+        };
         let belows = node.inputs().take(1).flat_map(|input| self.members(input)).filter(fits);
         let mut changed = false;
         for below in belows.cloned().collect::<SmallVec<[Node; 2]>>() {
@@ -93,6 +94,12 @@ impl Graph {
             changed |= self.fire(rule, case, Match { node, below: Some(&below) });
         }
         changed
+    }
+
+    /// Such a node does nothing, and takes no part in a pattern of two levels: whatever is moved past it or merged with
+    /// it meets it again, and so on for ever.
+    fn is_over_own_class(&self, node: &Node) -> bool {
+        node.inputs().take(1).any(|input| self.canonical(input) == self.canonical(Class(node.id)))
     }
 
     /// Normalizes a class and all that is new beneath it, so that a push-down goes all the way in one iteration.
