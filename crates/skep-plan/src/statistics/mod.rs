@@ -1,12 +1,14 @@
 //! What is known of the data. Statistics steer cost, never meaning: any figure may be missing, stale or impossible.
 
 mod json;
+mod values;
 mod warning;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use json::StatisticsError;
+pub use values::{CommonValues, Datum, SampledColumn};
 pub use warning::StatisticsWarning;
 
 use crate::Table;
@@ -25,6 +27,8 @@ pub struct Statistics {
 pub struct TableStatistics {
     /// The number of rows.
     pub rows: Option<f64>,
+    /// Distinct counts of several columns together.
+    pub groups: Vec<ColumnGroup>,
     /// By lower-case name.
     columns: BTreeMap<String, Arc<ColumnStatistics>>,
 }
@@ -46,8 +50,42 @@ pub struct ColumnStatistics {
     pub width: Option<f64>,
     /// The bounds, in ascending order, of buckets that hold equally many rows.
     pub histogram: Vec<f64>,
+    /// The commonest values.
+    pub common: CommonValues,
+    /// Its part of the table's sampled rows.
+    pub sample: Option<SampledColumn>,
+    /// How a file writes its bounds.
+    pub notation: Notation,
     /// The first bound in the file that is no date, kept until a catalog tells whether it should be one.
     undated_bound: Option<serde_json::Value>,
+}
+
+/// How a column's bounds are written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Notation {
+    /// As numbers.
+    #[default]
+    Number,
+    /// As ISO dates or timestamps.
+    Date,
+}
+
+/// The number of combinations of values that some columns of a table have, those with a NULL aside.
+#[derive(Clone, Debug, PartialEq, serde::Deserialize)]
+#[non_exhaustive]
+pub struct ColumnGroup {
+    /// The columns' names.
+    pub columns: Vec<String>,
+    /// The number of combinations.
+    pub distinct: f64,
+}
+
+impl ColumnGroup {
+    /// A group of the columns with these names.
+    pub fn new(columns: impl IntoIterator<Item = impl Into<String>>, distinct: f64) -> ColumnGroup {
+        ColumnGroup { columns: columns.into_iter().map(Into::into).collect(), distinct }
+    }
 }
 
 /// A row count known from a run, which replaces the estimate.
@@ -82,6 +120,11 @@ impl Statistics {
         names(table).find_map(|name| self.tables.get(&name))
     }
 
+    /// Each table's statistics, in order of lower-case name.
+    pub fn tables(&self) -> impl Iterator<Item = (&str, &Arc<TableStatistics>)> {
+        self.tables.iter().map(|(name, table)| (&**name, table))
+    }
+
     /// The row counts known from a run.
     pub fn observations(&self) -> &[Observation] {
         &self.observed
@@ -103,6 +146,11 @@ impl TableStatistics {
     /// Sets the statistics of the column with this name.
     pub fn set_column(&mut self, name: &str, column: ColumnStatistics) {
         self.columns.insert(name.to_lowercase(), Arc::new(column));
+    }
+
+    /// Each column's statistics, in order of lower-case name.
+    pub fn columns(&self) -> impl Iterator<Item = (&str, &Arc<ColumnStatistics>)> {
+        self.columns.iter().map(|(name, column)| (&**name, column))
     }
 
     /// The statistics of the column with this name.

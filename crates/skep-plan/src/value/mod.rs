@@ -102,7 +102,7 @@ impl Value {
         match self {
             Value::Boolean(value) => Some(f64::from(u8::from(*value))),
             Value::Integer(value) => Some(*value as f64),
-            Value::Decimal(value) => Some((0..value.scale).fold(value.units as f64, |number, _| number / 10.0)),
+            Value::Decimal(value) => Some(value.units as f64 / (0..value.scale).fold(1.0, |power, _| power * 10.0)),
             Value::Float(Float(value)) => value.is_finite().then_some(*value),
             Value::Date(days) => Some(f64::from(*days)),
             Value::Timestamp(micros) => Some(*micros as f64 / MICROS_PER_DAY as f64),

@@ -2,16 +2,19 @@
 
 mod figure;
 mod record;
+mod values;
+mod write;
 
 use std::sync::Arc;
 
 use figure::{Bound, Count};
 use record::{Named, Object, Record};
 use serde::Deserialize;
-use serde::de::MapAccess;
+use serde::de::{Error as _, MapAccess};
 use thiserror::Error;
+use values::Sample;
 
-use crate::{ColumnStatistics, Statistics, TableStatistics};
+use crate::{ColumnStatistics, Notation, Statistics, TableStatistics};
 
 /// The newest version of the format.
 const VERSION: u64 = 1;
@@ -142,11 +145,12 @@ impl Record for File {
 
 impl Record for TableStatistics {
     const WHAT: &str = "an object with a table's `rows` and `columns`";
-    const FIELDS: &[&str] = &["rows", "columns"];
+    const FIELDS: &[&str] = &["rows", "groups", "columns"];
 
     fn read<'de, A: MapAccess<'de>>(&mut self, field: &str, map: &mut A) -> Result<(), A::Error> {
         match field {
             "rows" => self.rows = map.next_value::<Count>()?.0,
+            "groups" => self.groups = map.next_value::<Option<_>>()?.unwrap_or_default(),
             _ => self.columns = map.next_value::<Named<_>>()?.0,
         }
         Ok(())
@@ -155,13 +159,18 @@ impl Record for TableStatistics {
 
 impl Record for ColumnStatistics {
     const WHAT: &str = "an object with a column's figures, such as `distinct` and `nulls`";
-    const FIELDS: &[&str] = &["distinct", "nulls", "min", "max", "width", "histogram"];
+    const FIELDS: &[&str] = &["distinct", "nulls", "min", "max", "width", "common", "sample", "histogram"];
 
     fn read<'de, A: MapAccess<'de>>(&mut self, field: &str, map: &mut A) -> Result<(), A::Error> {
         match field {
             "distinct" => self.distinct = map.next_value::<Count>()?.0,
             "nulls" => self.nulls = map.next_value::<Count>()?.0,
             "width" => self.width = map.next_value::<Count>()?.0,
+            "common" => self.common = values::common_values(map.next_value::<Option<_>>()?.unwrap_or_default()),
+            "sample" => {
+                let sample = map.next_value::<Option<Sample>>()?;
+                self.sample = sample.map(TryInto::try_into).transpose().map_err(A::Error::custom)?;
+            }
             "min" => self.min = self.place(map.next_value()?),
             "max" => self.max = self.place(map.next_value()?),
             _ => {
@@ -178,6 +187,9 @@ impl Record for ColumnStatistics {
 
 impl ColumnStatistics {
     fn place(&mut self, bound: Bound) -> Option<f64> {
+        if bound.place.is_some() && bound.undated.is_none() {
+            self.notation = Notation::Date;
+        }
         self.undated_bound = self.undated_bound.take().or(bound.undated);
         bound.place
     }
