@@ -6,6 +6,7 @@ use skep_plan::{DataType, Table};
 
 use crate::Error;
 use crate::batch::Batch;
+use crate::csv::CsvFile;
 
 /// A column as a file has it.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +34,5 @@ pub(crate) trait Source: Send + Sync {
 /// `declared` is the catalog's table, less the columns that partition folders supply. A format without types of its own
 /// takes them from there; the caller matches fields to columns by name, and converts those whose types differ.
 pub(crate) fn open(path: &Path, declared: Option<&Table>) -> Result<Box<dyn Source>, Error> {
-    let _ = declared;
-    Err(Error::new(path, "this is not a Parquet file"))
+    Ok(Box::new(CsvFile::open(path, declared)?))
 }
