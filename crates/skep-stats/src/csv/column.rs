@@ -9,7 +9,8 @@ use crate::batch::Cells;
 
 /// Whether the text stands for NULL in a column that does not hold strings.
 pub(super) fn is_missing(text: &str) -> bool {
-    matches!(text, "" | "\\N" | "NULL" | "null" | "Null" | "NA" | "N/A" | "n/a" | "#N/A" | "None" | "-")
+    matches!(text, "" | "\\N" | "NULL" | "null" | "Null" | "NA" | "N/A" | "n/a" | "None" | "-")
+        || matches!(text, "#N/A" | "#DIV/0!" | "#VALUE!" | "#REF!" | "#NUM!" | "#NAME?" | "#NULL!")
 }
 
 /// How a file writes strings.

@@ -105,10 +105,12 @@ fn narrowest_type(column: &Column, values: &[&str]) -> DataType {
 }
 
 fn strings(data: &[&Row], dialect: Dialect) -> Strings {
-    let mut later_cells = data.iter().flat_map(|row| &row.cells[1..]).filter(|cell| !cell.is_empty()).peekable();
+    let later_cells = data.iter().flat_map(|row| &row.cells[1..]).filter(|cell| !cell.is_empty());
+    // Most and not all, since a quoted field has no space before it.
+    let padded = later_cells.clone().filter(|cell| cell.starts_with(' ')).count();
     if dialect.is_hive() {
         Strings::Hive
-    } else if later_cells.peek().is_some() && later_cells.all(|cell| cell.starts_with(' ')) {
+    } else if padded * 4 > later_cells.count() * 3 {
         Strings::Padded
     } else {
         Strings::Plain

@@ -21,7 +21,7 @@ pub(super) struct Layout<'a> {
     pub width: usize,
 }
 
-/// A header that does not suit the catalog.
+/// A row that has no place in the table.
 pub(super) struct Mismatch {
     pub line: u64,
     pub message: String,
@@ -58,6 +58,9 @@ impl<'a> Layout<'a> {
             }
         };
         let width = if (names.len()..usual).all(is_unused) { usual.max(names.len()) } else { names.len() };
+        if declared.is_none() {
+            check_margins(&data)?;
+        }
         Ok(Layout { header, data, names, width })
     }
 }
@@ -113,6 +116,34 @@ fn check_positional(first: &Row, table: &Table) -> Result<(), Mismatch> {
         names.join(", ")
     );
     Err(Mismatch { line: first.at.line, message })
+}
+
+/// Refuses a row of units or of totals, which would count as data and turn columns of numbers into text.
+fn check_margins(data: &[&Row]) -> Result<(), Mismatch> {
+    let [first, _, .., last] = data else { return Ok(()) };
+    let is_total = |cell: &str| {
+        matches!(cell.trim_end_matches(':').to_lowercase().as_str(), "total" | "totals" | "grand total" | "sum")
+    };
+    let (row, kind) = if first.cells.len() > 1 && first.is_words() && spoils_a_column(first, &data[1..]) {
+        (first, "units or a second header")
+    } else if last.filled().next().is_some_and(is_total) && spoils_a_column(last, &data[..data.len() - 1]) {
+        (last, "totals")
+    } else {
+        return Ok(());
+    };
+    let message = format!("this row looks like {kind}, not data; remove it, or declare the table with --catalog");
+    Err(Mismatch { line: row.at.line, message })
+}
+
+/// Whether `row` has a word in a column where the others have only numbers or dates.
+fn spoils_a_column(row: &Row, others: &[&Row]) -> bool {
+    fn value(row: &Row, index: usize) -> Option<&str> {
+        row.cells.get(index).map(|cell| cell.trim()).filter(|text| !is_missing(text))
+    }
+    (0..row.cells.len()).filter(|index| value(row, *index).is_some_and(|text| !is_typed(text))).any(|index| {
+        let mut values = others.iter().filter_map(|other| value(other, index)).peekable();
+        values.peek().is_some() && values.all(is_typed)
+    })
 }
 
 /// The column that a header's cell names: exactly, or else apart from case, spaces and punctuation.
