@@ -1,0 +1,1 @@
+"""Calibrates the single-machine cost model against DuckDB."""
