@@ -9,6 +9,7 @@
 mod aggregate;
 mod block;
 mod coercion;
+mod declaration;
 mod doc;
 mod expr;
 mod join;
@@ -34,6 +35,7 @@ use skep_plan::{
 };
 
 use block::Atom;
+pub use declaration::create_table;
 use doc::Doc;
 use names::Names;
 use spelling::Spelling;

@@ -5,7 +5,7 @@ use skep_plan::{DataType, JoinKind, Value};
 use super::Spelling;
 use crate::print::doc::{Doc, text};
 
-pub(super) struct DuckDb;
+pub(in crate::print) struct DuckDb;
 
 /// `recursive`, and the words that `duckdb_keywords()` does not list as unreserved, in order.
 #[rustfmt::skip]

@@ -4,6 +4,7 @@ mod duckdb;
 
 use skep_plan::{DataType, Dialect, JoinKind, Value};
 
+pub(super) use self::duckdb::DuckDb;
 use super::doc::Doc;
 
 /// One engine's way of writing SQL.
@@ -47,7 +48,7 @@ pub(super) trait Spelling {
 /// The spelling of a dialect that skep can write.
 pub(super) fn of(dialect: Dialect) -> Option<&'static dyn Spelling> {
     match dialect {
-        Dialect::DuckDb => Some(&duckdb::DuckDb),
+        Dialect::DuckDb => Some(&DuckDb),
         _ => None,
     }
 }
