@@ -1,5 +1,6 @@
 //! The commands and their flags. The doc comments here are the text of `--help`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -19,6 +20,8 @@ pub enum Command {
     /// Find the cheapest plan for each query
     #[command(after_help = "Exit status: 0; 1 if any input was refused; 2 for a wrong call.")]
     Optimize(OptimizeArgs),
+    /// Gather statistics from Parquet and CSV files
+    Analyze(AnalyzeArgs),
     /// List the rewrite rules
     Rules(RulesArgs),
 }
@@ -64,6 +67,33 @@ pub struct OptimizeArgs {
     /// Print each step of the optimizer on standard error; RUST_LOG filters them
     #[arg(long)]
     pub trace: bool,
+}
+
+#[derive(Args)]
+pub struct AnalyzeArgs {
+    /// Files, folders of one table's parts, or folders of tables
+    #[arg(value_name = "PATH", required = true)]
+    pub paths: Vec<PathBuf>,
+
+    /// DDL that declares the tables' types and keys; may be repeated. Without it they are inferred
+    #[arg(long, value_name = "FILE")]
+    pub catalog: Vec<PathBuf>,
+
+    /// Where to write the statistics, as JSON; `-` is standard output
+    #[arg(long, short, value_name = "FILE")]
+    pub output: PathBuf,
+
+    /// Also write the inferred tables, as DDL
+    #[arg(long, value_name = "FILE", conflicts_with = "catalog")]
+    pub write_catalog: Option<PathBuf>,
+
+    /// Keep sampled rows out of the statistics; bounds and common values remain
+    #[arg(long)]
+    pub no_samples: bool,
+
+    /// Use at most this many threads [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
 }
 
 #[derive(Args)]

@@ -1,6 +1,8 @@
 //! The `skep` command: files and flags in, plans out. `docs/cli.md` describes it.
 
+mod analyze;
 mod args;
+mod destination;
 mod diagnostic;
 mod json;
 mod optimize;
@@ -37,6 +39,7 @@ fn main() -> ExitCode {
     let command = Cli::parse().command;
     let worker = thread::Builder::new().name("skep".into()).stack_size(STACK_BYTES).spawn(|| match command {
         Command::Optimize(args) => optimize::run(&args),
+        Command::Analyze(args) => analyze::run(&args),
         Command::Rules(args) => rules::run(&args),
     });
     let status = match worker {

@@ -13,7 +13,7 @@ use skep::{Catalog, JoinRows, Operator, Optimizer, PhysicalPlan, Plan, Statistic
 use crate::args::{CostModel, Format, OptimizeArgs};
 use crate::diagnostic::{Diagnostic, warn};
 use crate::output::Output;
-use crate::source::{Source, is_stdin};
+use crate::source::{Source, is_stdin, read_catalog};
 use crate::{Status, trace};
 
 /// The result of one query.
@@ -85,11 +85,7 @@ fn configure(args: &OptimizeArgs) -> Result<Optimizer, skep::Error> {
 
 impl<'a> Planner<'a> {
     fn load(args: &'a OptimizeArgs, optimizer: Optimizer) -> Result<Planner<'a>, Diagnostic> {
-        let (mut catalog, mut statistics) = (Catalog::new(), Statistics::new());
-        for path in &args.catalog {
-            let source = Source::read(path)?;
-            sql::extend_catalog(&mut catalog, &source.text).map_err(|error| Diagnostic::in_sql(&source, &error))?;
-        }
+        let (catalog, mut statistics) = (read_catalog(&args.catalog)?, Statistics::new());
         if let Some(path) = &args.stats {
             let source = Source::read(path)?;
             statistics =

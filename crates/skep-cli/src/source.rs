@@ -1,7 +1,9 @@
 //! The user's files.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
+
+use skep::{Catalog, sql};
 
 use crate::diagnostic::Diagnostic;
 
@@ -37,4 +39,14 @@ impl Source {
 
 pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
+}
+
+/// The catalog that files of DDL make, applied in order.
+pub fn read_catalog(paths: &[PathBuf]) -> Result<Catalog, Diagnostic> {
+    let mut catalog = Catalog::new();
+    for path in paths {
+        let source = Source::read(path)?;
+        sql::extend_catalog(&mut catalog, &source.text).map_err(|error| Diagnostic::in_sql(&source, &error))?;
+    }
+    Ok(catalog)
 }

@@ -71,10 +71,7 @@ impl Cells {
     /// Adds a string, or the bytes of a value whose type statistics have no model of.
     #[inline]
     pub fn push_text(&mut self, text: &[u8]) {
-        self.ends.resize(self.hashes.len(), self.bytes.len());
-        self.bytes.extend_from_slice(text);
-        self.ends.push(self.bytes.len());
-        self.hashes.push(xxh3_64(text).max(1));
+        self.push_bytes(text, xxh3_64(text));
     }
 
     /// Adds a value of any type.
@@ -89,6 +86,26 @@ impl Cells {
                 None => self.push_text(value.to_string().as_bytes()),
             },
         }
+    }
+
+    /// Adds a row of other cells. A string is cut to `longest` bytes, and keeps the hash of the whole.
+    #[inline]
+    pub fn push_row_of(&mut self, other: &Cells, row: usize, longest: usize) {
+        match other.get(row) {
+            Cell::Null => self.push_null(),
+            Cell::Number(place) => self.push_place(place, other.hashes[row]),
+            Cell::Text(text) => self.push_bytes(&text[..text.len().min(longest)], other.hashes[row]),
+        }
+    }
+
+    #[inline]
+    fn push_bytes(&mut self, bytes: &[u8], hash: u64) {
+        if self.ends.len() < self.hashes.len() {
+            self.ends.resize(self.hashes.len(), self.bytes.len());
+        }
+        self.bytes.extend_from_slice(bytes);
+        self.ends.push(self.bytes.len());
+        self.hashes.push(hash.max(1));
     }
 
     #[inline]

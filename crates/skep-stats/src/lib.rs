@@ -1,8 +1,28 @@
 //! Statistics of Parquet and CSV files, gathered in one pass. This crate knows nothing of plans.
+//!
+//! ```no_run
+//! let analysis = skep_stats::Analyzer::new().analyze(&["data/orders.parquet", "data/lineitem"])?;
+//! println!("{}", analysis.statistics.to_json());
+//! # Ok::<(), skep_stats::Error>(())
+//! ```
+//!
+//! `discover` finds each table's files, and `dataset` matches them with its columns. A format implements `source`, and
+//! reads chunks into a `batch`. `summary` condenses those into a profile, and `budget` cuts the profiles down to the size
+//! of the file. `docs/statistics.md` describes the result.
 
+mod analyzer;
 mod batch;
+mod budget;
+mod convert;
 mod csv;
+mod dataset;
+mod discover;
 mod error;
+mod groups;
+mod parallel;
+mod parquet;
 mod source;
+mod summary;
 
+pub use analyzer::{Analysis, Analyzer, Progress, Samples};
 pub use error::Error;

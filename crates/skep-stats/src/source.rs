@@ -1,5 +1,7 @@
 //! What a file format provides.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use skep_plan::{DataType, Table};
@@ -7,6 +9,7 @@ use skep_plan::{DataType, Table};
 use crate::Error;
 use crate::batch::Batch;
 use crate::csv::CsvFile;
+use crate::parquet::{MAGIC, ParquetFile};
 
 /// A column as a file has it.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,5 +37,15 @@ pub(crate) trait Source: Send + Sync {
 /// `declared` is the catalog's table, less the columns that partition folders supply. A format without types of its own
 /// takes them from there; the caller matches fields to columns by name, and converts those whose types differ.
 pub(crate) fn open(path: &Path, declared: Option<&Table>) -> Result<Box<dyn Source>, Error> {
+    if is_parquet(path) {
+        return Ok(Box::new(ParquetFile::open(path)?));
+    }
     Ok(Box::new(CsvFile::open(path, declared)?))
+}
+
+/// Whether a file begins as Parquet does, or is named as such and so should.
+pub(crate) fn is_parquet(path: &Path) -> bool {
+    let mut start = [0; MAGIC.len()];
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("parquet"))
+        || (File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == MAGIC)
 }

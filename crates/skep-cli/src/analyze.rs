@@ -1,0 +1,74 @@
+//! `skep analyze`: data files in, a statistics file out.
+
+use std::path::{self, PathBuf};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use skep::sql;
+use skep_stats::{Analysis, Analyzer, Samples};
+
+use crate::Status;
+use crate::args::AnalyzeArgs;
+use crate::destination::Staged;
+use crate::diagnostic::{Diagnostic, warn};
+use crate::source::read_catalog;
+
+pub fn run(args: &AnalyzeArgs) -> Status {
+    let checked = check_outputs(args).map_err(|error| (error, Status::WrongCall));
+    match checked.and_then(|()| analyze(args).map_err(|error| (error, Status::Refused))) {
+        Ok(()) => Status::Success,
+        Err((error, status)) => {
+            error.report();
+            status
+        }
+    }
+}
+
+/// No output may take the place of an input, or of the other output.
+fn check_outputs(args: &AnalyzeArgs) -> Result<(), Diagnostic> {
+    let resolve = |path: &PathBuf| path.canonicalize().or_else(|_| path::absolute(path)).unwrap_or(path.clone());
+    let inputs = args.paths.iter().chain(&args.catalog).filter(|path| path.is_file());
+    let mut taken: Vec<_> = inputs.map(resolve).collect();
+    for output in outputs(args) {
+        if taken.contains(&resolve(output)) {
+            return Err(Diagnostic::new(format!("{} is named twice, and would be overwritten", output.display())));
+        }
+        taken.push(resolve(output));
+    }
+    Ok(())
+}
+
+fn outputs(args: &AnalyzeArgs) -> impl Iterator<Item = &PathBuf> {
+    args.write_catalog.iter().chain([&args.output])
+}
+
+fn analyze(args: &AnalyzeArgs) -> Result<(), Diagnostic> {
+    // An output that cannot be written should be known before hours of reading.
+    outputs(args).try_for_each(|path| Staged::new(path, String::new()).map(drop))?;
+    let analysis = read(args)?;
+    analysis.warnings.iter().for_each(warn);
+    let statistics = Staged::new(&args.output, analysis.statistics.to_json())?;
+    if let Some(path) = &args.write_catalog {
+        let tables: Vec<_> = analysis.tables.iter().map(sql::create_table).collect();
+        Staged::new(path, tables.join("\n"))?.commit()?;
+    }
+    statistics.commit()
+}
+
+fn read(args: &AnalyzeArgs) -> Result<Analysis, Diagnostic> {
+    let mut analyzer = Analyzer::new();
+    analyzer.catalog = read_catalog(&args.catalog)?;
+    analyzer.samples = if args.no_samples { Samples::Omit } else { Samples::Keep };
+    analyzer.threads = args.threads;
+    // It draws itself only if standard error is a terminal.
+    let bar = ProgressBar::no_length().with_style(
+        ProgressStyle::with_template("{msg:24!} {wide_bar} {bytes}/{total_bytes}, {eta} left")
+            .expect("the template is well formed"),
+    );
+    let analysis = analyzer.analyze_with_progress(&args.paths, |progress| {
+        bar.set_length(progress.total_bytes);
+        bar.set_position(progress.bytes);
+        bar.set_message(progress.table.to_owned());
+    });
+    bar.finish_and_clear();
+    analysis.map_err(Diagnostic::new)
+}
