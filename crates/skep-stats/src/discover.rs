@@ -113,8 +113,9 @@ impl Finder<'_> {
         entries.sort();
         entries.retain(|entry| !is_bookkeeping(entry));
         entries.retain(|entry| {
+            let plain = without_gzip(entry);
             let is_data =
-                entry.is_dir() || entry.extension().is_none() || has_extension(entry) || source::is_parquet(entry);
+                entry.is_dir() || plain.extension().is_none() || has_extension(&plain) || source::is_parquet(entry);
             if !is_data {
                 self.warnings.push(format!("skipped {}, which is neither Parquet nor CSV", entry.display()));
             }
@@ -138,11 +139,18 @@ fn has_extension(path: &Path) -> bool {
     path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
+/// `orders.csv` for `orders.csv.gz`.
+fn without_gzip(path: &Path) -> PathBuf {
+    let is_gzip = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
+    if is_gzip { path.with_extension("") } else { path.to_owned() }
+}
+
 fn table_name(path: &Path) -> String {
     // `.` and `..` have no name of their own.
     let named = if path.file_name().is_none() { path.canonicalize().ok() } else { None };
     let path = named.as_deref().unwrap_or(path);
-    let name = if has_extension(path) || path.is_file() { path.file_stem() } else { path.file_name() };
+    let plain = without_gzip(path);
+    let name = if has_extension(&plain) || path.is_file() { plain.file_stem() } else { path.file_name() };
     let name = name.unwrap_or_default().to_string_lossy();
     [".snappy", ".zstd", ".gz", ".lz4"].iter().find_map(|codec| name.strip_suffix(codec)).unwrap_or(&name).to_owned()
 }
