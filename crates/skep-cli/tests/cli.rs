@@ -210,3 +210,42 @@ fn a_likely_slip_in_the_statistics_gets_one_warning(#[case] fields: &str, #[case
     assert_eq!((run.status, run.stderr.lines().count()), (0, warning.iter().len()), "{}", run.stderr);
     assert!(warning.is_none_or(|it| run.stderr.starts_with("warning: ") && run.stderr.contains(it)), "{}", run.stderr);
 }
+
+#[test]
+fn analyze_writes_statistics_and_a_catalog_that_optimize_reads() {
+    let folder = Folder::new().with("order.csv", "id,select,Unit Price\n1,a,2.5\n2,b,3.5\n3,a,4.5\n");
+    let analyzed = run(&mut folder.command("analyze order.csv --output stats.json --write-catalog schema.sql", ""));
+    assert_eq!((analyzed.status, &*analyzed.stdout, &*analyzed.stderr), (0, "", ""));
+    let planned = folder.optimize("--stats stats.json --format json", r#"SELECT "select", "Unit Price" FROM "order""#);
+    assert_eq!((planned.status, &*planned.stderr), (0, ""));
+    assert_eq!(serde_json::from_str::<Value>(&planned.stdout).unwrap()["plan"]["rows"], json!(3.0));
+}
+
+#[rstest]
+#[case("", true)]
+#[case("--no-samples", false)]
+fn analyze_keeps_samples_unless_told_not_to(#[case] flag: &str, #[case] kept: bool) {
+    let folder = Folder::new().with("ta.csv", "A0,A1\n1,2\n");
+    let analyzed = run(&mut folder.command(&format!("analyze ta.csv --catalog schema.sql --output - {flag}"), ""));
+    let column = &serde_json::from_str::<Value>(&analyzed.stdout).unwrap()["tables"]["ta"]["columns"]["a1"];
+    assert_eq!((&column["common"], column.get("sample").is_some()), (&json!([[2, 1]]), kept));
+}
+
+#[rstest]
+#[case("ta.csv cut.parquet --output stats.json", 1, "cut.parquet: the Parquet file is truncated")]
+#[case("ta.csv absent.csv --output stats.json", 1, "absent.csv: ")]
+#[case("ta.csv --output stats.json --write-catalog absent/schema.sql", 1, "cannot write absent/schema.sql")]
+#[case("ta.csv --output ./ta.csv", 2, "would be overwritten")]
+#[case("ta.csv --output stats.json --write-catalog stats.json", 2, "would be overwritten")]
+fn a_failed_analysis_leaves_the_files_as_they_were(#[case] args: &str, #[case] status: i32, #[case] message: &str) {
+    let folder = Folder::new().with("ta.csv", "a0,a1\n1,2\n").with("cut.parquet", "PAR1 and no more");
+    let mut command = folder.command(&format!("analyze {args}"), "");
+    let files = || {
+        let paths = fs::read_dir(folder.0.path()).unwrap().map(|entry| entry.unwrap().path());
+        paths.map(|path| (fs::read(&path).unwrap(), path)).collect::<std::collections::BTreeSet<_>>()
+    };
+    let before = files();
+    let analyzed = run(&mut command);
+    assert!(analyzed.status == status && analyzed.stderr.contains(message), "{}", analyzed.stderr);
+    assert_eq!(files(), before);
+}

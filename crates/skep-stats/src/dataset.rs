@@ -120,6 +120,7 @@ impl Opened {
 fn infer(name: &str, files: &[Opened], warnings: &mut Vec<String>) -> Result<Table, Error> {
     let mut table = Table::new(name);
     let mut seen: BTreeMap<String, (usize, &Path)> = BTreeMap::new();
+    let mut printed = BTreeSet::new();
     for opened in files {
         let (path, known) = (&*opened.file.path, table.columns.len());
         let mut shared = 0;
@@ -133,7 +134,8 @@ fn infer(name: &str, files: &[Opened], warnings: &mut Vec<String>) -> Result<Tab
             shared += usize::from(is_stored);
             let clash = || format!("column `{name}` is {ty} here, but {} in {}", column.ty, first.display());
             let wider = convert::widen(&column.ty, &ty).ok_or_else(|| Error::new(path, clash()))?;
-            if is_stored && wider == DataType::Text && ![DataType::Text, DataType::Null].contains(&column.ty) {
+            let is_printed = |ty: &DataType| wider == DataType::Text && !matches!(ty, DataType::Text | DataType::Null);
+            if is_stored && (is_printed(&ty) || is_printed(&column.ty)) && printed.insert(position) {
                 warnings.push(format!("{}: {}, so it is read as text", path.display(), clash()));
             }
             column.ty = wider;

@@ -1,5 +1,7 @@
 use rstest::rstest;
-use skep_plan::{ColumnStatistics, Statistics, Table};
+use skep_plan::{
+    ColumnGroup, ColumnStatistics, CommonValues, Datum, Notation, SampledColumn, Statistics, Table, TableStatistics,
+};
 
 fn column(figures: &str) -> ColumnStatistics {
     let text = format!("\u{feff}{{\"tables\": {{\"T\": {{\"columns\": {{\"A\": {figures}}}}}, \"u\": null}}}}");
@@ -55,4 +57,48 @@ fn observations_are_added() {
     let found: Vec<_> = statistics.observations().iter().map(|it| (it.relations.join(" "), it.rows)).collect();
     assert_eq!(found, [("mc ct".to_owned(), 7.0)]);
     assert_eq!(statistics.add_observed_json(r#"{"tables": {}}"#).unwrap_err().message, "missing field `observed`");
+}
+
+/// Codes take one digit up to 63 values, and two from there on.
+#[rstest]
+fn a_written_file_reads_back_the_same(#[values(1, 63, 64, SampledColumn::MAX_ROWS - 1)] values: usize) {
+    let mut time = ColumnStatistics::default();
+    (time.distinct, time.nulls, time.min, time.max) = (Some(70.0), Some(1.0), Some(-0.5), Some(31.0));
+    (time.histogram, time.notation) = (vec![-0.5, 1.25, 31.0], Notation::Date);
+    time.common = CommonValues::new([(Datum::number(0.1), 7.0), (Datum::number(-1e300), 2.0)]);
+    time.sample = Some(SampledColumn::new((0..=values).rev().map(|n| (n > 0).then(|| Datum::number(n as f64 / 3.0)))));
+    let mut text = ColumnStatistics::default();
+    let strings = ["1970-01-01", "12", "", "é\"\n"].map(|text| Datum::Text(text.into()));
+    (text.width, text.common) = (Some(4.25), CommonValues::new(strings.clone().map(|value| (value, 3.0))));
+    text.sample = Some(SampledColumn::new(strings.into_iter().map(Some).cycle().take(values + 1)));
+    let mut table = TableStatistics::with_rows(9000.0);
+    table.groups = vec![ColumnGroup::new(["time", "a \"b\""], 80.0)];
+    table.set_column("time", time);
+    table.set_column("a \"b\"", text);
+    let mut statistics = Statistics::new();
+    statistics.set_table("t", table.clone());
+
+    let read = Statistics::from_json(&statistics.to_json()).unwrap();
+    let found = read.table(&Table::new("t")).unwrap();
+    assert_eq!((found.rows, &found.groups), (table.rows, &table.groups));
+    for (name, written) in table.columns() {
+        let [written, found] = [written, found.column(name).unwrap()]
+            .map(|c| ([c.distinct, c.nulls, c.width, c.min, c.max], &c.histogram, &c.common, &c.sample));
+        assert_eq!(found, written);
+    }
+}
+
+#[rstest]
+#[case(r#"{"values": [2, 1], "codes": "01"}"#.into(), "not in ascending order")]
+#[case(r#"{"values": [1, 1], "codes": "01"}"#.into(), "not in ascending order")]
+#[case(r#"{"values": [1], "codes": "012"}"#.into(), "a value that is not listed")]
+#[case(r#"{"values": [1], "codes": "0é"}"#.into(), "a value that is not listed")]
+#[case(r#"{"values": [null], "codes": "0"}"#.into(), "a number or a string")]
+#[case(format!(r#"{{"values": {:?}, "codes": "000"}}"#, Vec::from_iter(0..64)), "in the middle of one")]
+#[case(format!(r#"{{"values": {:?}, "codes": "!0"}}"#, Vec::from_iter(0..64)), "a value that is not listed")]
+#[case(format!(r#"{{"values": [1], "codes": "{}"}}"#, "0".repeat(4096)), "too many rows")]
+fn a_malformed_sample_is_refused(#[case] sample: String, #[case] reason: &str) {
+    let text = format!(r#"{{"tables": {{"t": {{"columns": {{"a": {{"sample": {sample}}}}}}}}}}}"#);
+    let error = Statistics::from_json(&text).unwrap_err();
+    assert!(error.message.contains(reason), "{}", error.message);
 }

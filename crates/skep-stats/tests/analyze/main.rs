@@ -1,0 +1,7 @@
+//! Analyzing files that the tests write.
+
+mod figures;
+mod files;
+mod folder;
+mod tables;
+mod types;
