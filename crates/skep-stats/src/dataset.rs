@@ -69,6 +69,12 @@ impl Dataset {
             Some(table) => table.clone(),
             None => infer(&name, &opened, warnings)?,
         };
+        if table.columns.is_empty() {
+            return Err(Error::new(
+                &path,
+                "this is empty, so its columns cannot be inferred; declare them in a catalog",
+            ));
+        }
         let columns = match_columns(&table, &opened, &keys, warnings)?;
         let parts = opened.into_iter().map(|opened| Part::new(opened, &columns)).collect::<Result<_, _>>()?;
         Ok(Dataset { name, table, columns, parts })

@@ -107,3 +107,11 @@ fn a_folder_without_data_is_refused() {
     let error = Folder::new().text("_SUCCESS", "").analyze_as([]).unwrap_err();
     assert_eq!(error.message, "there is no Parquet or CSV file in this folder");
 }
+
+#[test]
+fn an_empty_file_is_a_table_only_if_it_is_declared() {
+    let folder = Folder::new().text("t.csv", "");
+    assert!(folder.analyze_as([]).unwrap_err().message.contains("its columns cannot be inferred"));
+    let found = folder.analyze_as([Table::new("t").column("a", DataType::Int)]).unwrap();
+    assert_eq!(table(&found, "t").rows, Some(0.0));
+}
