@@ -52,6 +52,10 @@ pub struct OptimizeArgs {
     #[arg(long, value_enum, default_value = "text")]
     pub format: Format,
 
+    /// In the text format, say what each estimate of rows rests on
+    #[arg(long)]
+    pub evidence: bool,
+
     /// Switch these rules off
     #[arg(long, value_name = "RULE,...", value_delimiter = ',')]
     pub disable: Vec<String>,

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use serde::Serialize;
 use skep::sql::{self, Statement};
-use skep::{Catalog, JoinRows, Operator, Optimizer, PhysicalPlan, Plan, Statistics};
+use skep::{Catalog, JoinRows, Operator, Optimizer, PhysicalPlan, Plan, Statistics, TableInstance};
 
 use crate::args::{CostModel, Format, OptimizeArgs};
 use crate::diagnostic::{Diagnostic, warn};
@@ -39,8 +39,10 @@ struct Planner<'a> {
     optimizer: Optimizer,
     catalog: Catalog,
     statistics: Statistics,
-    /// The aliases of the tables in the queries so far, if there are observations to check against them.
+    /// The aliases of the tables in the queries so far.
     aliases: BTreeSet<Arc<str>>,
+    /// Those of the tables that have no statistics.
+    unmeasured: BTreeSet<Arc<str>>,
 }
 
 pub fn run(args: &OptimizeArgs) -> Status {
@@ -96,7 +98,7 @@ impl<'a> Planner<'a> {
             statistics.add_observed_json(&source.text).map_err(|error| Diagnostic::in_statistics(&source, &error))?;
         }
         statistics.warnings(&catalog).iter().for_each(warn);
-        Ok(Planner { args, optimizer, catalog, statistics, aliases: BTreeSet::new() })
+        Ok(Planner { args, optimizer, catalog, statistics, aliases: BTreeSet::new(), unmeasured: BTreeSet::new() })
     }
 
     fn plan_files(&mut self, output: &mut Output) -> io::Result<()> {
@@ -104,6 +106,9 @@ impl<'a> Planner<'a> {
             Ok(source) => self.plan_script(&source, output),
             Err(error) => output.refuse(&error),
         })?;
+        if self.args.format == Format::Text || self.args.stats.is_some() {
+            unmeasured_warning(&self.unmeasured).iter().for_each(warn);
+        }
         // A refused query may have had the alias.
         if output.status() == Status::Success {
             self.statistics.alias_warnings(self.aliases.iter().map(|alias| &**alias)).iter().for_each(warn);
@@ -141,12 +146,16 @@ impl<'a> Planner<'a> {
         let mut micros = Micros::default();
         let query = timed(&mut micros.parse, || statement.parse(&self.args.engine)).map_err(located)?;
         let bound = timed(&mut micros.bind, || query.bind(&self.catalog)).map_err(located)?;
-        if !self.statistics.observations().is_empty() {
-            self.aliases.extend(aliases(&bound));
+        for TableInstance { alias, table, .. } in tables(&bound) {
+            self.aliases.insert(alias.clone());
+            if self.statistics.table(table).is_none_or(|statistics| statistics.rows.is_none()) {
+                self.unmeasured.insert(table.name.clone());
+            }
         }
         let plan = timed(&mut micros.optimize, || self.optimizer.optimize(&bound, &self.statistics))
             .map_err(|error| Diagnostic::in_statement(source, statement, error))?;
         let printed = timed(&mut micros.print, || match self.args.format {
+            Format::Text if self.args.evidence => Ok(format!("{plan:#}")),
             Format::Text => Ok(plan.to_string()),
             Format::Sql | Format::Json => sql::to_sql(&plan),
         })
@@ -155,11 +164,19 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn aliases(plan: &Plan) -> impl Iterator<Item = Arc<str>> {
+fn tables(plan: &Plan) -> impl Iterator<Item = &TableInstance> {
     plan.root().descendants().filter_map(|relation| match relation.operator() {
-        Operator::Scan(scan) => Some(scan.source.alias.clone()),
+        Operator::Scan(scan) => Some(&*scan.source),
         _ => None,
     })
+}
+
+fn unmeasured_warning(tables: &BTreeSet<Arc<str>>) -> Option<String> {
+    const MOST_NAMED: usize = 8;
+    let mut names: Vec<_> = tables.iter().take(MOST_NAMED).map(|name| format!("`{name}`")).collect();
+    names.extend((tables.len() > MOST_NAMED).then(|| format!("{} more", tables.len() - MOST_NAMED)));
+    let names = Some(names.join(", ")).filter(|names| !names.is_empty())?;
+    Some(format!("no statistics for {names}, so sizes are guessed; `skep analyze` collects them"))
 }
 
 fn timed<T>(micros: &mut u128, step: impl FnOnce() -> T) -> T {

@@ -18,7 +18,7 @@ impl CostModel for NoSpilling {
         let hash_table = match *work {
             Work::HashJoin { build, .. } => build,
             Work::HashAggregate { output, .. } => output,
-            _ => Size::default(),
+            _ => Size::new(0.0, 0.0),
         };
         // A steep price, unlike `Cost::MAX`, still ranks the plans when none of them fits.
         self.usual.cost(work) * if hash_table.bytes() > self.memory_bytes { 1000.0 } else { 1.0 }

@@ -45,8 +45,11 @@ pub(super) fn offence(evaluator: &Evaluator, at: usize, raised: &Raised, outer: 
 /// Whether the match has the failing expression only under conditions, and the result has it under none.
 fn is_hoisted(memo: &Memo, firing: &FiringRecord, failed: &Failed) -> bool {
     let mut holders = Vec::new();
-    for node in firing.below.into_iter().chain([firing.matched]) {
+    let mut nodes: Vec<NodeId> = firing.below.into_iter().chain([firing.matched]).collect();
+    // This rule rewrites a whole plan, in which the expression may have been anywhere.
+    while let Some(node) = nodes.pop() {
         memo.runnable(node).for_each_expr(|expr| holders.push(expr));
+        nodes.extend(memo.node(node).inputs.iter().filter(|_| *firing.rule == *WITHIN_BLOCK));
     }
     holders.retain(|expr| expr.descendants().any(|part| *part == failed.part));
     !holders.is_empty() && !holders.iter().any(|expr| failed.is_exposed_in(expr)) && failed.is_exposed_in(&failed.whole)

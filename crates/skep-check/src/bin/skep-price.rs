@@ -21,7 +21,21 @@ fn constants(model: &mut SingleMachine) -> Vec<(&'static str, &mut f64)> {
     macro_rules! fields {
         ($($field:ident),*) => { vec![$((stringify!($field), &mut model.$field)),*] };
     }
-    fields![row, operation, probe, insert, fetch, copy_byte, hold_byte, cache_bytes, cache_miss, read_byte]
+    fields![
+        row,
+        operation,
+        compare,
+        update,
+        slide,
+        probe,
+        insert,
+        fetch,
+        copy_byte,
+        hold_byte,
+        cache_bytes,
+        cache_miss,
+        read_byte
+    ]
 }
 
 /// The default model, which also tells what it is asked.

@@ -142,12 +142,20 @@ impl Table {
 /// A statistics file that has nothing to do with the data. Its figures may be missing, or contradict each other.
 pub(super) fn statistics(choices: &Choices, tables: &[Table]) -> String {
     const COUNTS: &[&str] = &["1000", "10", "3", "100", "50000", "1000000", "1", "0", "1e12"];
+    const COMMON: &[&str] = &["[[1, 900], [2, 50]]", r#"[["a", 1e12]]"#, r#"[[0, 1], ["", 2]]"#];
+    const SAMPLES: &[&str] = &[
+        r#"{"values": [0, 1, 2], "codes": "0123"}"#,
+        r#"{"values": ["", "a"], "codes": "1102"}"#,
+        r#"{"values": [-1e300], "codes": "0000"}"#,
+        r#"{"values": [], "codes": "0"}"#,
+    ];
     let figure = |name: &str, values: &[&str]| choices.maybe(60, || format!(r#""{name}": {}"#, choices.pick(values)));
     let column = |field: &Field| {
         let mut figures = vec![figure("distinct", COUNTS), figure("nulls", COUNTS), figure("width", &["4", "900"])];
         if field.ty == Type::Int {
             figures.extend([figure("min", &["0", "2", "-100"]), figure("max", &["1000", "1", "0"])]);
         }
+        figures.extend([figure("common", COMMON), figure("sample", SAMPLES)]);
         format!(r#""{}": {{{}}}"#, field.name, figures.into_iter().flatten().collect::<Vec<_>>().join(", "))
     };
     let table = |table: &Table| {

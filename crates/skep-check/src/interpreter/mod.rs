@@ -27,6 +27,9 @@ pub(crate) use self::choice::Chooser;
 pub(crate) use self::failure::Failed;
 use crate::Database;
 
+/// Nested subqueries over a handful of rows can take hours, so a run is given up after so many expressions.
+const MAX_EVALUATIONS: usize = 2_000_000;
+
 /// A value for each of a relation's columns.
 pub type Row = BTreeMap<ColumnId, Value>;
 
@@ -77,6 +80,7 @@ pub struct Interpreter<'a> {
     database: &'a Database,
     header: &'a Header,
     choices: Cell<usize>,
+    evaluations: Cell<usize>,
     pub(crate) chooser: Chooser,
     /// The latest expression to fail.
     pub(crate) failed: Cell<Option<Failed>>,
@@ -85,7 +89,8 @@ pub struct Interpreter<'a> {
 impl<'a> Interpreter<'a> {
     /// An interpreter for valid operators that have the engine and ids of this header.
     pub fn new(database: &'a Database, header: &'a Header) -> Interpreter<'a> {
-        Interpreter { database, header, choices: Cell::new(0), chooser: Chooser::default(), failed: Cell::new(None) }
+        let (choices, evaluations, chooser, failed) = Default::default();
+        Interpreter { database, header, choices, evaluations, chooser, failed }
     }
 
     /// How often so far a result has depended on the order of tied rows, so that another would have been right too.
@@ -179,6 +184,9 @@ impl<'a> Interpreter<'a> {
 
     /// The value of an expression, whose columns come from the first row in `scope` that has them.
     fn value(&self, expr: &Expr, scope: &[&Row]) -> Result<Value> {
+        if self.evaluations.replace(self.evaluations.get() + 1) >= MAX_EVALUATIONS {
+            return Err(RunError::Unsupported(format!("a plan that evaluates over {MAX_EVALUATIONS} expressions")));
+        }
         let column = |column| scope.iter().find_map(|row| row.get(&column)).cloned();
         let evaluate = |expr: &Expr| expr.evaluate(self.header.engine.dialect(), &column);
         evaluate(expr).map_err(|error| match error {

@@ -1,10 +1,12 @@
 //! Physical plans: logical operators, each with the method that runs it, and its estimated rows and cost.
 
+mod evidence;
 mod measure;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use evidence::Evidence;
 pub use measure::*;
 use recursive::recursive;
 
@@ -59,6 +61,8 @@ pub struct PhysicalNode {
     pub columns: ColumnSet,
     /// The rows that it is expected to return; inside a subquery, for one evaluation.
     pub rows: Rows,
+    /// What that estimate rests on.
+    pub evidence: Evidence,
     /// Its cost, with that of its inputs.
     pub cost: Cost,
 }
@@ -136,7 +140,7 @@ impl PhysicalNode {
     /// An operator, run by `method` over these inputs.
     pub fn new(operator: Operator, method: Method, inputs: Vec<PhysicalNode>, rows: Rows, cost: Cost) -> PhysicalNode {
         let columns = operator.columns(inputs.iter().map(|input| &input.columns));
-        PhysicalNode { operator, method, inputs, columns, rows, cost }
+        PhysicalNode { operator, method, inputs, columns, rows, evidence: Evidence::empty(), cost }
     }
 
     /// The name of the operator as it runs, such as `HashJoin` or `TopN`.

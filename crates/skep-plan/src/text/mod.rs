@@ -35,13 +35,17 @@ impl fmt::Display for Plan {
 }
 
 /// The tree of operators with their rows and cost, the result's columns and order, and the cost as written.
+///
+/// The alternate form, `{:#}`, also says what each estimate rests on.
 impl fmt::Display for PhysicalPlan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = Names::shortest(&self.header.ids, self.root.descendants().map(|node| &node.operator));
         let labeller = Labeller(&names);
-        let line = |node: &PhysicalNode| Line {
-            label: labeller.physical(node),
-            figures: Some((figure(node.rows.get()), figure(node.cost.get()))),
+        let shows_evidence = f.alternate();
+        let line = |node: &PhysicalNode| {
+            let evidence = if shows_evidence { format!("  from {}", node.evidence) } else { String::new() };
+            let figures = (figure(node.rows.get()), figure(node.cost.get()) + &evidence);
+            Line { label: labeller.physical(node), figures: Some(figures) }
         };
         tree::write(f, &self.root, |node| &node.inputs, line)?;
         writeln!(f, "{}", labeller.result(&self.header))?;

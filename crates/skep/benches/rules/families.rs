@@ -8,7 +8,16 @@ pub const FAMILIES: &[(&str, &[&str])] = &[
         &["AggregateJoinTranspose", "AggregateUnionTranspose", "AggregateReduceFunctions", "AggregateReduceKeys"],
     ),
     ("distinct and grouping-set staging", &["ExpandDistinctAggregates", "AggregateSplit"]),
-    ("semi-join forms", &["SemiJoin", "SemiJoinToJoin", "SemiJoinAggregateTranspose", "JoinAggregateSemiReduce"]),
+    (
+        "semi-join forms",
+        &[
+            "SemiJoin",
+            "SemiJoinToJoin",
+            "SemiJoinAggregateTranspose",
+            "JoinAggregateSemiReduce",
+            "ScalarSubqueryReduce",
+        ],
+    ),
     ("set operations", &["SetOpToSemiJoin", "IntersectRewrite", "ExceptRewrite"]),
     ("top-N", &["SortJoinReduce", "SortUnionReduce", "WindowTopN", "CardinalityPreservingJoin"]),
     (

@@ -30,19 +30,27 @@ pub trait CostModel: Send + Sync {
 }
 
 /// The estimated amount of some data.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Size {
     /// The number of rows.
     pub rows: f64,
     /// The average bytes in a row, counting only the columns that the operator handles.
     pub width: f64,
+    /// One or more: the factor on its rows that a careful plan allows for. The size of a join is too low more often,
+    /// and by more, than it is too high, and the more so the weaker the statistics are.
+    pub doubt: f64,
 }
 
 impl Size {
     /// So many rows of so many bytes.
     pub fn new(rows: f64, width: f64) -> Size {
-        Size { rows, width }
+        Size { rows, width, doubt: 1.0 }
+    }
+
+    /// The size with its doubt allowed for.
+    pub fn hedged(self) -> Size {
+        Size::new(self.rows * self.doubt, self.width)
     }
 
     /// All its bytes.

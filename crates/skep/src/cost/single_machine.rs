@@ -10,17 +10,23 @@ use super::{Calls, CostModel, Size, Work};
 pub struct SingleMachine {
     /// CPU: passing one row to the next operator.
     pub row: f64,
-    /// CPU: one step of an expression, or one comparison.
+    /// CPU: one step of an expression, or one test of a filter.
     pub operation: f64,
+    /// CPU: one comparison in a sort, whose outcome cannot be predicted.
+    pub compare: f64,
+    /// CPU: updating one aggregate function of a row's group.
+    pub update: f64,
+    /// CPU: moving one window function on by a row.
+    pub slide: f64,
     /// CPU: looking a row up in a hash table that fits the cache.
     pub probe: f64,
     /// CPU: adding a row to such a table.
     pub insert: f64,
-    /// CPU: checking and reading the entry that a look-up found.
+    /// CPU: checking and reading an entry that a join's look-up found.
     pub fetch: f64,
     /// CPU: copying a byte.
     pub copy_byte: f64,
-    /// Memory: holding a byte.
+    /// Memory: holding a byte in a hash table or a sort, which lay their columns out in rows.
     pub hold_byte: f64,
     /// Memory: the size of table at which half of all look-ups miss the cache.
     pub cache_bytes: f64,
@@ -37,15 +43,18 @@ pub struct SingleMachine {
 impl Default for SingleMachine {
     fn default() -> SingleMachine {
         SingleMachine {
-            row: 1.0,
-            operation: 0.5,
-            probe: 2.0,
-            insert: 10.0,
-            fetch: 6.0,
-            copy_byte: 0.1,
-            hold_byte: 0.4,
-            cache_bytes: 8e6,
-            cache_miss: 8.0,
+            row: 0.1,
+            operation: 0.28,
+            compare: 6.5,
+            update: 0.8,
+            slide: 35.0,
+            probe: 5.0,
+            insert: 12.0,
+            fetch: 4.7,
+            copy_byte: 0.08,
+            hold_byte: 1.0,
+            cache_bytes: 2.7e6,
+            cache_miss: 26.0,
             memory_bytes: 4e9,
             read_byte: 0.1,
             spill_byte: 4.0,
@@ -55,12 +64,6 @@ impl Default for SingleMachine {
 
 /// What a hash table keeps for each row, beside its columns.
 const SLOT_BYTES: f64 = 8.0;
-
-/// A comparison in a sort costs this many operations, since its outcome cannot be predicted.
-const SORT_STEP: f64 = 4.0;
-
-/// The operations that it takes to move a window function on by a row.
-const WINDOW_STEP: f64 = 8.0;
 
 impl SingleMachine {
     fn emit(&self, rows: Size) -> f64 {
@@ -72,7 +75,11 @@ impl SingleMachine {
     }
 
     fn hold(&self, rows: Size) -> f64 {
-        rows.bytes() * self.hold_byte + (rows.bytes() - self.memory_bytes).max(0.0) * self.spill_byte
+        rows.bytes() * self.hold_byte + self.spill(rows)
+    }
+
+    fn spill(&self, rows: Size) -> f64 {
+        (rows.bytes() - self.memory_bytes).max(0.0) * self.spill_byte
     }
 
     /// What cache misses add to each access to so many bytes.
@@ -80,17 +87,20 @@ impl SingleMachine {
         self.cache_miss * bytes / (bytes + self.cache_bytes)
     }
 
-    /// Building a hash table of `table`, looking up so many rows in its slots, and fetching the entries of the hits.
+    /// Building a hash table of `table`, looking up so many rows in its slots, and reaching the entries of the hits.
     fn hash(&self, table: Size, lookups: f64, hits: f64) -> f64 {
         let slot_miss = self.miss(table.rows * SLOT_BYTES);
-        let fetch = self.fetch + self.miss(table.bytes() + table.rows * SLOT_BYTES);
-        table.rows * (self.insert + slot_miss) + lookups * (self.probe + slot_miss) + hits * fetch + self.hold(table)
+        let entry_miss = self.miss(table.bytes() + table.rows * SLOT_BYTES);
+        table.rows * (self.insert + slot_miss)
+            + lookups * (self.probe + slot_miss)
+            + hits * entry_miss
+            + self.hold(table)
     }
 
     /// Feeding rows to aggregate functions. A DISTINCT one has a hash table of its own.
     fn accumulate(&self, input: Size, per_row: f64, calls: Calls) -> f64 {
         let deduplicate = input.rows * calls.distinct as f64 * (self.probe + self.insert + self.cache_miss);
-        self.evaluate(input.rows, per_row + 2.0 * calls.count as f64) + input.bytes() * self.copy_byte + deduplicate
+        self.evaluate(input.rows, per_row) + deduplicate
     }
 
     /// Passing rows through so many heaps, which end with `held` rows between them.
@@ -103,7 +113,7 @@ impl SingleMachine {
 
     /// Putting `rows` in order among `among` others.
     fn order(&self, rows: f64, among: f64) -> f64 {
-        self.evaluate(rows, SORT_STEP * libm::log2(among.max(2.0)))
+        rows * self.compare * libm::log2(among.max(2.0))
     }
 }
 
@@ -113,36 +123,39 @@ impl CostModel for SingleMachine {
             Work::Scan { output } => output.rows * self.row + output.bytes() * self.read_byte,
             Work::Evaluate { rows, per_row } => self.evaluate(rows, per_row),
             Work::Copy { rows } => rows.bytes() * self.copy_byte,
-            Work::Materialize { rows } => self.emit(rows) + self.hold(rows),
+            Work::Materialize { rows } => self.emit(rows) + self.spill(rows),
             Work::HashJoin { probe, build, output, per_row } => {
-                self.hash(build, probe.rows, output.rows) + self.evaluate(output.rows, per_row) + self.emit(output)
+                let [probe, build, output] = [probe, build, output].map(Size::hedged);
+                let matches = output.rows * self.fetch + self.evaluate(output.rows, per_row);
+                self.hash(build, probe.rows, output.rows) + matches + self.emit(output)
             }
             Work::MergeJoin { left, right, output, per_row } => {
+                let [left, right, output] = [left, right, output].map(Size::hedged);
                 self.evaluate(left.rows + right.rows, 2.0) + self.evaluate(output.rows, per_row) + self.emit(output)
             }
             Work::NestedLoopJoin { outer, inner, output, per_row } => {
+                let [outer, inner, output] = [outer, inner, output].map(Size::hedged);
                 // Even a side of one row is paid for as if it had a few more, since estimates err on the low side.
                 let pairs = outer.rows * (inner.rows + 4.0);
-                self.emit(inner) * self.insert
-                    + self.hold(inner)
-                    + self.evaluate(pairs, 1.0 + per_row)
-                    + self.emit(output)
+                inner.rows * self.insert + self.hold(inner) + self.evaluate(pairs, 1.0 + per_row) + self.emit(output)
             }
             Work::Apply { outer, output } => outer.rows * self.insert + self.emit(output),
             Work::HashAggregate { input, output, per_row, calls } => {
-                self.hash(output, input.rows, input.rows) + self.accumulate(input, per_row, calls)
+                let [input, output] = [input, output].map(Size::hedged);
+                let updates = input.rows * calls.count as f64 * self.update;
+                self.hash(output, input.rows, input.rows) + self.accumulate(input, per_row, calls) + updates
             }
             Work::StreamAggregate { input, output, per_row, calls } => {
-                self.accumulate(input, 1.0 + per_row, calls) + self.emit(output)
+                self.accumulate(input, per_row, calls) + self.emit(output)
             }
             Work::Window { input, per_row, calls } => {
-                self.accumulate(input, per_row + WINDOW_STEP * calls.count as f64, calls) + self.emit(input)
+                input.rows * calls.count as f64 * self.slide + self.accumulate(input, per_row, calls) + self.emit(input)
             }
             Work::Sort { input } => self.order(input.rows, input.rows) + self.hold(input) + self.emit(input),
             Work::TopN { input, held } => self.emit(input) + self.heaps(input, held, 1.0),
             Work::WindowTopN { input, output, partitions } => {
                 let find_heaps = self.hash(Size::new(partitions, input.width), input.rows, input.rows);
-                let rank = self.evaluate(output.rows, WINDOW_STEP) + self.emit(output);
+                let rank = output.rows * self.slide + self.emit(output);
                 self.emit(input) + find_heaps + self.heaps(input, output.rows, partitions) + rank
             }
         })

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use recursive::recursive;
 use skep_plan::{
     AggregateFunction, ColumnId, ColumnSet, CteRef, FrameUnits, InstanceId, Operator, TableInstance, Window,
-    WindowCall, WindowFunction,
+    WindowCall, WindowFunction, With,
 };
 
 use super::{Class, Graph, Tree};
@@ -106,12 +106,25 @@ impl Graph {
 
     /// A new reader of these columns of a CTE, and the ids that it gives them.
     pub(crate) fn new_reader(&mut self, cte: InstanceId, alias: &Arc<str>, columns: &ColumnSet) -> (Class, Renaming) {
-        let outer = self.producer(cte).map(|producer| self.facts(producer).outer_columns().clone()).unwrap_or_default();
         let ids = self.ids_mut();
         let columns: Vec<_> = columns.iter().map(|source| (ids.column_like(source), source)).collect();
         let renaming =
             Renaming { columns: columns.iter().map(|&(own, source)| (source, own)).collect(), ..Renaming::default() };
-        let reader = CteRef { instance: ids.instance(), cte, alias: alias.clone(), columns, outer };
-        (self.add(reader, []), renaming)
+        (self.reader_as(cte, alias, columns), renaming)
+    }
+
+    /// A new reader of a CTE that defines these columns, each from one of the CTE's.
+    pub(crate) fn reader_as(&mut self, cte: InstanceId, alias: &Arc<str>, columns: Vec<(ColumnId, ColumnId)>) -> Class {
+        let outer = self.producer(cte).map(|producer| self.facts(producer).outer_columns().clone()).unwrap_or_default();
+        let instance = self.ids_mut().instance();
+        self.add(CteRef { instance, cte, alias: alias.clone(), columns, outer }, [])
+    }
+
+    /// A `With` that a rule has made in order to compute something once. Inlining it would undo that.
+    pub(crate) fn share(&mut self, with: With, inputs: [Class; 2]) -> Class {
+        let shared = self.add(with, inputs);
+        let with = self.eldest(shared).clone();
+        self.query_mut().inlined_ctes.push(with);
+        shared
     }
 }

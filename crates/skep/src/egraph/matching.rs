@@ -77,7 +77,9 @@ impl Graph {
         let is_new = node.added_at > since
             || std::iter::once(class).chain(node.inputs()).any(|class| self.data(class).changed_at > since);
         let Pattern::Over(_, kind) = case.pattern else {
-            return is_new && self.fire(rule, case, Match { node, below: None });
+            // A rule may look at an input that has one form.
+            let is_replaced = |input| matches!(self.members(input), [only] if only.added_at > since);
+            return (is_new || node.inputs().any(is_replaced)) && self.fire(rule, case, Match { node, below: None });
         };
         if self.is_over_own_class(node) {
             return false;

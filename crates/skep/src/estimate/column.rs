@@ -1,10 +1,16 @@
 //! What is expected of one column, and of an expression over columns.
 
 use std::f64::consts::{EULER_GAMMA, PI};
-use std::sync::Arc;
+use std::rc::Rc;
 
 use recursive::recursive;
-use skep_plan::{ColumnId, ColumnStatistics, DataType, DatePart, Expr, InstanceId, Role, ScalarOp, Value};
+use skep_plan::{
+    ColumnId, ColumnStatistics, DataType, DatePart, Evidence, Expr, InstanceId, Role, ScalarOp, TableColumn, Value,
+};
+
+use super::common::Frequencies;
+use super::sample::Survivors;
+use super::table::Stored;
 
 /// The width of a string, or of an unknown value, without statistics.
 const DEFAULT_WIDTH: f64 = 20.0;
@@ -33,9 +39,15 @@ pub(crate) struct ColumnEstimate {
     pub(crate) width: f64,
     /// The least and the greatest value.
     pub(super) range: Option<(f64, f64)>,
+    /// The average, for a count or a sum. Their range is not known, and they are taken to fall off exponentially.
+    pub(super) mean: Option<f64>,
     pub(super) origin: Origin,
-    /// Statistics with a histogram, for a column that comes straight from a table.
-    pub(super) histogram: Option<Arc<ColumnStatistics>>,
+    /// Its statistics, if it comes straight from a table.
+    pub(super) stored: Option<Stored>,
+    /// Which of their common values are left, as long as each row of the table has had the same chance.
+    pub(super) common: Option<Frequencies>,
+    /// Which of their sampled rows are left, likewise.
+    pub(super) sample: Option<Rc<Survivors>>,
 }
 
 /// A column where it was made, before any filter.
@@ -46,6 +58,9 @@ pub(super) struct Origin {
     pub(super) distinct: f64,
     /// The rows of its relation; infinite until that is estimated.
     pub(super) rows: f64,
+    /// The share of those rows that filters and joins have kept.
+    pub(super) kept: f64,
+    range: Option<(f64, f64)>,
 }
 
 impl ColumnEstimate {
@@ -53,7 +68,7 @@ impl ColumnEstimate {
     pub(super) fn with_distinct(distinct: f64, ty: &DataType) -> ColumnEstimate {
         let distinct = distinct.clamp(1.0, if *ty == DataType::Boolean { 2.0 } else { 1e30 });
         let width = ty.fixed_width().map_or(DEFAULT_WIDTH, f64::from);
-        let origin = Origin { table: None, distinct, rows: f64::INFINITY };
+        let origin = Origin { table: None, distinct, rows: f64::INFINITY, kept: 1.0, range: None };
         ColumnEstimate {
             distinct,
             is_guess: false,
@@ -61,17 +76,20 @@ impl ColumnEstimate {
             nulls: 0.0,
             width,
             range: None,
+            mean: None,
             origin,
-            histogram: None,
+            stored: None,
+            common: None,
+            sample: None,
         }
     }
 
     /// A column of a table with so many rows. Figures that are missing or impossible get the nearest sane value.
     pub(super) fn of_table(
-        column: &skep_plan::TableColumn,
-        is_key: bool,
+        column: &TableColumn,
         rows: f64,
-        stats: Option<&Arc<ColumnStatistics>>,
+        distinct: Option<f64>,
+        stats: Option<&ColumnStatistics>,
     ) -> Self {
         let figure = |pick: fn(&ColumnStatistics) -> Option<f64>| {
             pick(stats?).filter(|value| value.is_finite() && *value >= 0.0)
@@ -85,7 +103,7 @@ impl ColumnEstimate {
             stats.and_then(|s| s.min.or(s.histogram.first().copied()).zip(s.max.or(s.histogram.last().copied())));
         let range = bounds.filter(|(min, max)| min <= max && (max - min).is_finite());
         let mut most = (rows * (1.0 - nulls)).max(1.0);
-        let known = if is_key { Some(most) } else { figure(|s| s.distinct) };
+        let known = distinct.filter(|distinct| distinct.is_finite() && *distinct >= 0.0);
         if let (None, Some((min, max)), true) = (known, range, step(&column.ty) == 1.0) {
             most = most.min(max - min + 1.0);
         }
@@ -97,8 +115,26 @@ impl ColumnEstimate {
         estimate.width = figure(|s| s.width)
             .filter(|_| column.ty.fixed_width().is_none())
             .map_or(estimate.width, |width| width.min(1e9));
-        let histogram = stats.filter(|s| s.histogram.len() > 2 && s.histogram.is_sorted()).cloned();
-        ColumnEstimate { nulls, range, origin: Origin { rows, ..estimate.origin }, histogram, ..estimate }
+        ColumnEstimate { nulls, range, origin: Origin { rows, range, ..estimate.origin }, ..estimate }
+    }
+
+    /// What its distinct count rests on.
+    pub(super) fn evidence(&self) -> Evidence {
+        if self.is_guess { Evidence::GUESS } else { Evidence::COUNTS }
+    }
+
+    /// The share of rows that are not NULL, which is never taken for none.
+    pub(super) fn valued(&self) -> f64 {
+        (1.0 - self.nulls).max(1e-6)
+    }
+
+    pub(super) fn histogram(&self) -> Option<&[f64]> {
+        Some(&self.stored.as_ref()?.statistics.histogram[..]).filter(|bounds| bounds.len() > 2 && bounds.is_sorted())
+    }
+
+    /// Accounts for a step after which its values are no longer spread as they are in the table.
+    pub(super) fn forget_frequencies(&mut self) {
+        (self.common, self.sample) = (None, None);
     }
 
     /// The distinct values that it is known to have at least.
@@ -120,7 +156,7 @@ impl ColumnEstimate {
     /// Labels, unlike numbers and dates, tend to follow Zipf's law, and queries tend to ask for the common ones. Without
     /// frequencies this hedges between that and an even spread.
     pub(super) fn skew(&self) -> f64 {
-        if self.range.is_some() {
+        if self.range.is_some() || self.common.is_some() {
             return 1.0;
         }
         let harmonic = libm::log(self.distinct) + EULER_GAMMA;
@@ -130,10 +166,8 @@ impl ColumnEstimate {
 
     /// Accounts for keeping a random `share` of so many rows.
     pub(super) fn thin(&mut self, rows: f64, share: f64) {
-        let repeats = rows / self.distinct;
-        if share < 1.0 && share * repeats < 20.0 {
-            self.distinct *= if repeats <= 1.0 { share } else { -libm::expm1(repeats * libm::log1p(-share)) };
-        }
+        self.distinct *= share_of_values_kept(rows / self.distinct, share);
+        self.origin.kept *= share.min(1.0);
     }
 
     /// The share of another column's values that this one is expected to have.
@@ -144,6 +178,7 @@ impl ColumnEstimate {
     /// Accounts for an outer join padding this share of the rows.
     pub(super) fn pad(&mut self, share: f64) {
         self.nulls += (1.0 - self.nulls) * share;
+        self.sample.take_if(|_| share > 0.0);
     }
 
     /// Accounts for keeping a `share` of the values, with all their rows.
@@ -160,12 +195,21 @@ impl ColumnEstimate {
             return Some(if low <= min && min <= high { 1.0 } else { 0.0 });
         }
         let (low, high) = (low.max(min), high.min(end).max(low.max(min)));
-        let by_histogram = self.histogram.as_ref().and_then(|stats| {
-            let below = |value| share_below(&stats.histogram, value, step);
+        let by_histogram = self.histogram().and_then(|bounds| {
+            let below = |value| share_below(bounds, value, step);
             let all = below(end) - below(min);
             (all > 0.0).then(|| (below(high) - below(low)) / all)
         });
         Some(by_histogram.unwrap_or((high - low) / (end - min)).clamp(0.0, 1.0))
+    }
+
+    /// The share of its values within the range that a filter has narrowed another column to.
+    ///
+    /// A whole range says little: a query that picks from a table of dates picks those that the other table has.
+    pub(super) fn share_within_narrowed(&self, other: &ColumnEstimate) -> f64 {
+        let narrowed = other.origin.range.and(other.range).filter(|_| other.range != other.origin.range);
+        let share = narrowed.and_then(|(low, high)| self.share_between(low, high + 1.0, 1.0));
+        share.map_or(1.0, |share| share.max(0.1 / self.distinct))
     }
 
     /// The estimate of an expression, or `None` if it reads an outer column and no other.
@@ -193,7 +237,9 @@ impl ColumnEstimate {
             (ScalarOp::Cast | ScalarOp::TryCast, _, [input]) if *expr.ty() != DataType::Boolean => {
                 return Some(ColumnEstimate { width: estimate.width, ..input.clone() });
             }
-            (ScalarOp::Coalesce, _, [first, ..]) => return Some(ColumnEstimate { nulls: 0.0, ..first.clone() }),
+            (ScalarOp::Coalesce, _, [first, ..]) => {
+                return Some(ColumnEstimate { nulls: 0.0, common: None, sample: None, ..first.clone() });
+            }
             (_, Some(Role::DatePart(part)), [input]) => estimate.limit_to(date_part_range(part, input)),
             (_, Some(Role::Add), [a, b]) => estimate.range = a.range.zip(b.range).map(|(a, b)| (a.0 + b.0, a.1 + b.1)),
             (_, Some(Role::Subtract), [a, b]) => {
@@ -222,6 +268,17 @@ impl ColumnEstimate {
             self.narrow(((max - min + 1.0) / self.distinct).min(1.0));
             self.range = range;
         }
+    }
+}
+
+/// The share of values that are left, if each is in so many rows and a random `share` of the rows is kept.
+pub(super) fn share_of_values_kept(repeats: f64, share: f64) -> f64 {
+    if share >= 1.0 || share * repeats >= 20.0 {
+        1.0
+    } else if repeats <= 1.0 {
+        share
+    } else {
+        -libm::expm1(repeats * libm::log1p(-share))
     }
 }
 

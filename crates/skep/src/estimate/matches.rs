@@ -1,11 +1,11 @@
 //! The size of a join that is not inner, or is no part of a region: how each row of one side fares against the other.
 
-use skep_plan::{Expr, Join, JoinKind, Side};
+use skep_plan::{Evidence, Expr, Join, JoinKind, Side};
 use smallvec::SmallVec;
 
 use super::column::Lookup;
-use super::selectivity::selectivity;
-use super::{ColumnEstimate, Estimate};
+use super::selectivity::Conjunction;
+use super::{ColumnEstimate, Estimate, sample};
 use crate::egraph::Graph;
 
 /// The least share of rows that an anti join is expected to keep. Taking it for empty would hide bad plans above it.
@@ -17,30 +17,52 @@ pub(super) struct Matches {
     count: f64,
     /// The chance that it matches any.
     chance: f64,
+    pub(super) evidence: Evidence,
+}
+
+/// An equality between the side and elsewhere.
+struct Key {
+    own: ColumnEstimate,
+    other: ColumnEstimate,
+    /// The share of pairs that pass it.
+    share: f64,
+}
+
+impl Key {
+    /// The chance that the side has a row's value.
+    fn chance_of_presence(&self) -> f64 {
+        (self.share * self.own.distinct).min(1.0 - self.other.nulls)
+    }
 }
 
 impl Matches {
     pub(super) fn new<'a>(condition: &Expr, side: &'a Estimate, elsewhere: Lookup<'a>) -> Matches {
         let both = |column| side.column(column).or_else(|| elsewhere(column));
-        let (mut keys, mut present, mut others) = (SmallVec::<[f64; 2]>::new(), 1.0, 1.0);
+        let (mut keys, mut others, mut evidence) = (SmallVec::<[_; 2]>::new(), 1.0, Evidence::empty());
         for conjunct in condition.conjuncts() {
-            let share = selectivity(conjunct, &both);
+            let tested = Conjunction::of(conjunct, &both);
+            evidence |= tested.evidence;
             match key_estimates(conjunct, side, elsewhere) {
-                Some((own, other)) => {
-                    keys.push(share);
-                    present *= (share * own.distinct).min(1.0 - other.nulls);
-                }
-                None => others *= share,
+                Some((own, other)) => keys.push(Key { own, other, share: tested.share }),
+                None => others *= tested.share,
             }
         }
+        let mut present: f64 = keys.iter().map(Key::chance_of_presence).product();
         // Several keys single out no less than one row of the side, unless one alone does.
-        let one_row = keys.iter().fold(present / side.rows.max(1.0), |least, key| least.min(*key));
-        let agreeing = side.rows * keys.iter().product::<f64>().max(one_row);
+        let one_row = keys.iter().fold(present / side.rows.max(1.0), |least, key| least.min(key.share));
+        let mut agreeing = side.rows * keys.iter().map(|key| key.share).product::<f64>().max(one_row);
+        let pairs: SmallVec<[_; 2]> = keys.iter().map(|key| [&key.own, &key.other]).collect();
+        if let Some(share) = sample::agreement(&pairs, agreeing / side.rows) {
+            // More matches than expected may be more for each row, unless a row has but one.
+            let lift = side.rows * share / agreeing.max(1e-30);
+            present = (present * if agreeing < 1.5 * present { lift } else { lift.min(1.0) }).min(1.0);
+            (agreeing, evidence) = (side.rows * share, evidence | Evidence::SAMPLE);
+        }
         // A row whose keys are present has this many tries at the other conjuncts.
         let tries = (agreeing / present.max(1e-30)).max(1.0);
         let passes = if others >= 1.0 { 1.0 } else { -libm::expm1(tries * libm::log1p(-others)) };
         let count = agreeing * others;
-        Matches { count, chance: (present * passes).min(count) }
+        Matches { count, chance: (present * passes).min(count), evidence }
     }
 
     /// The share of a join's rows in which this side is padded.
@@ -88,8 +110,10 @@ pub(super) fn of_pair(g: &Graph, join: &Join, left: &Estimate, right: &Estimate)
         _ => from_left(),
     };
     let relations = left.relations.zip(right.relations).map(|(left, right)| left | right);
-    let rows = g.query().estimator.observed.rows_of(relations).unwrap_or(rows);
-    Estimate { relations, ..with_columns(g, join, rows, [left, right]) }
+    let observed = g.query().estimator.observed.rows_of(relations);
+    let (rows, evidence) =
+        observed.map_or_else(|| (rows, against(right, left).evidence), |rows| (rows, Evidence::OBSERVED));
+    Estimate { relations, evidence, ..with_columns(g, join, rows, [left, right]) }
 }
 
 /// The estimate of a subquery's join, given that of one evaluation of the subquery.
@@ -97,7 +121,8 @@ pub(super) fn of_apply(g: &Graph, join: &Join, outer: &Estimate, subquery: &Esti
     let mut matches = Matches::new(&join.condition, subquery, &|column| outer.column(column));
     // A subquery is estimated at one row or more, though it may well have none.
     matches.chance = matches.chance.min(-libm::expm1(-matches.count));
-    with_columns(g, join, outer.rows * matches.rows_for_each(&join.kind), [outer, subquery])
+    let rows = outer.rows * matches.rows_for_each(&join.kind);
+    Estimate { evidence: matches.evidence, ..with_columns(g, join, rows, [outer, subquery]) }
 }
 
 fn with_columns(g: &Graph, join: &Join, rows: f64, sides: [&Estimate; 2]) -> Estimate {

@@ -4,28 +4,45 @@
 //! fire. Each class is estimated once, from its oldest member, and clamped by its facts.
 
 mod column;
+mod common;
+mod dictionary;
+mod edges;
+mod equality;
+mod groups;
 mod join;
 mod matches;
 mod observed;
 mod operator;
+mod sample;
 mod selectivity;
+mod table;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 pub(crate) use column::ColumnEstimate;
-pub(crate) use join::{End, JoinSizes, agreement};
+pub(crate) use edges::{End, agreement};
+use groups::groups;
+use hashbrown::HashMap;
+pub(crate) use join::JoinSizes;
 use observed::{Observed, Relations};
 use recursive::recursive;
-use skep_plan::{ColumnId, ColumnSet, Rows, Statistics};
+use skep_plan::{ColumnId, ColumnSet, Evidence, InstanceId, Rows, Statistics};
+use table::Source;
 
 use crate::Size;
 use crate::egraph::{Class, Graph};
 
 /// What is expected of one class.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Estimate {
     pub(crate) rows: f64,
+    /// What its rows rest on, beside the estimates of its inputs.
+    pub(crate) evidence: Evidence,
+    /// What the estimates beneath it rest on.
+    beneath: Evidence,
+    /// See [`Size::doubt`].
+    doubt: f64,
     /// In order of id.
     columns: Vec<(ColumnId, ColumnEstimate)>,
     /// The tables of which it is the filtered join, if observed row counts name them all.
@@ -36,7 +53,17 @@ impl Estimate {
     fn new(rows: f64, columns: impl IntoIterator<Item = (ColumnId, ColumnEstimate)>) -> Estimate {
         let mut columns: Vec<_> = columns.into_iter().collect();
         columns.sort_unstable_by_key(|(column, _)| *column);
-        Estimate { rows, columns, relations: None }
+        Estimate { rows, evidence: Evidence::empty(), beneath: Evidence::empty(), doubt: 1.0, columns, relations: None }
+    }
+
+    /// All that it rests on.
+    fn all_evidence(&self) -> Evidence {
+        self.evidence | self.beneath
+    }
+
+    /// Accounts for an error in an input being an error here too.
+    fn inherit(&mut self, input: &Estimate) {
+        (self.beneath, self.doubt) = (self.beneath | input.all_evidence(), self.doubt.max(input.doubt));
     }
 
     /// `None` for an outer column.
@@ -46,30 +73,30 @@ impl Estimate {
 
     /// The combinations of values that its columns have.
     pub(crate) fn combinations(&self) -> f64 {
-        operator::groups(self.columns.iter().map(|(_, column)| column), self.rows)
+        groups(self.columns.iter().map(|(_, column)| column), self.rows).count
     }
 
     /// The combinations of values that these columns have; at least one.
     pub(crate) fn groups(&self, columns: &ColumnSet) -> f64 {
-        operator::groups(columns.iter().filter_map(|column| self.column(column)), self.rows).max(1.0)
+        groups(columns.iter().filter_map(|column| self.column(column)), self.rows).count.max(1.0)
     }
 
     /// The same with so many rows, and with just these columns. Those that it lacks hold aggregates.
     pub(crate) fn reshaped(&self, g: &Graph, rows: f64, columns: &ColumnSet) -> Estimate {
         let column =
             |id| self.column(id).cloned().unwrap_or_else(|| ColumnEstimate::with_distinct(rows, g.ids().ty(id)));
-        Estimate::new(rows, columns.iter().map(|id| (id, column(id))))
+        Estimate { rows, columns: columns.iter().map(|id| (id, column(id))).collect(), relations: None, ..*self }
     }
 
     pub(crate) fn size(&self) -> Size {
-        Size::new(self.rows, self.columns.iter().map(|(_, column)| column.width).sum())
+        Size { rows: self.rows, width: self.columns.iter().map(|(_, column)| column.width).sum(), doubt: self.doubt }
     }
 
     /// The size of these columns alone.
     pub(crate) fn size_of(&self, columns: &ColumnSet) -> Size {
         let widths =
             self.columns.iter().filter(|(column, _)| columns.contains(*column)).map(|(_, column)| column.width);
-        Size::new(self.rows, widths.sum())
+        Size { rows: self.rows, width: widths.sum(), doubt: self.doubt }
     }
 }
 
@@ -85,13 +112,14 @@ enum Slot {
 pub(crate) struct Estimator {
     statistics: Statistics,
     observed: Observed,
+    sources: RefCell<HashMap<InstanceId, Rc<Source>>>,
     /// By each class's lasting index.
     slots: RefCell<Vec<Slot>>,
 }
 
 impl Estimator {
     pub(crate) fn new(statistics: Statistics) -> Estimator {
-        Estimator { statistics, observed: Observed::default(), slots: RefCell::default() }
+        Estimator { statistics, observed: Observed::default(), sources: RefCell::default(), slots: RefCell::default() }
     }
 }
 
@@ -140,6 +168,7 @@ impl Graph {
         if let Some(((_, key), filter)) = own.zip(filter.column(column)) {
             let share = filter.share_of(key);
             key.narrow(share);
+            key.forget_frequencies();
             estimate.rows *= share;
         }
         estimate
@@ -152,6 +181,12 @@ impl Graph {
         }
         let observed = self.query().estimator.observed.rows_of_class(self.lasting_index(class));
         let most = self.facts(class).max_rows().map_or(f64::MAX, |rows| rows as f64);
+        if observed.is_some() {
+            estimate.evidence = Evidence::OBSERVED;
+        } else if estimate.rows > most {
+            estimate.evidence = Evidence::BOUND;
+        }
+        estimate.doubt = if observed.is_some() { 1.0 } else { estimate.doubt.min(most / estimate.rows).max(1.0) };
         // Below one row, a plan on top would look free however bad it is.
         estimate.rows = Rows::new(observed.unwrap_or(estimate.rows)).get().max(1.0).min(most);
         estimate.columns.iter_mut().for_each(|(_, column)| column.fit(estimate.rows));

@@ -3,28 +3,38 @@
 use std::rc::Rc;
 
 use skep_plan::{
-    Aggregate, AggregateCall, AggregateFunction, ColumnId, ColumnSet, Definition, Expr, InstanceId, Operator, Project,
-    Scan, SetKind, SetOp, Sort, Window, WindowFunction,
+    Aggregate, AggregateCall, AggregateFunction, ColumnId, ColumnSet, Definition, Evidence, Expr, Operator, Project,
+    SetKind, SetOp, Sort, Window, WindowFunction,
 };
 use smallvec::SmallVec;
 
-use super::column::Origin;
+use super::groups::{Groups, groups};
+use super::join::doubt_of_join;
+use super::table::{DEFAULT_ROWS, of_scan};
 use super::{ColumnEstimate, Estimate, matches};
 use crate::egraph::{Graph, Node};
 use crate::joins::Region;
-
-/// The rows of a table without statistics, and of an opaque operator without inputs.
-const DEFAULT_ROWS: f64 = 10_000.0;
 
 pub(super) fn estimate(g: &Graph, node: &Node) -> Estimate {
     if let Some(region) = Region::for_estimate(g, node) {
         return region.estimate(g);
     }
     let inputs: SmallVec<[Rc<Estimate>; 2]> = node.inputs().map(|input| g.estimate(input)).collect();
+    let mut estimate = from_inputs(g, node, &inputs);
+    inputs.iter().for_each(|input| estimate.inherit(input));
+    if matches!(node.operator(), Operator::Join(_) | Operator::Apply(_)) && estimate.evidence != Evidence::OBSERVED {
+        estimate.doubt = doubt_of_join(estimate.all_evidence());
+    }
+    estimate
+}
+
+fn from_inputs(g: &Graph, node: &Node, inputs: &[Rc<Estimate>]) -> Estimate {
     let columns = g.columns(node.class());
-    match (node.operator(), &inputs[..]) {
+    match (node.operator(), inputs) {
         (Operator::Scan(scan), _) => of_scan(g, scan),
-        (Operator::Values(values), _) => with_rows(g, values.rows.len() as f64, columns),
+        (Operator::Values(values), _) => {
+            Estimate { evidence: Evidence::BOUND, ..with_rows(g, values.rows.len() as f64, columns) }
+        }
         (Operator::Filter(filter), [input]) => input.filtered(&filter.predicate),
         (Operator::Project(project), [input]) => of_project(project, input),
         (Operator::Join(join), [left, right]) => matches::of_pair(g, join, left, right),
@@ -33,8 +43,8 @@ pub(super) fn estimate(g: &Graph, node: &Node) -> Estimate {
         (Operator::Window(window), [input]) => of_window(g, window, input),
         (Operator::Sort(sort), [input]) => of_sort(sort, input),
         (Operator::SetOp(set), inputs) => of_set_op(g, set, inputs),
-        (Operator::With(_), [_, body]) => Estimate::clone(body),
-        (Operator::Recursive(_), [base, step]) => with_rows(g, base.rows + RECURSIVE_ROUNDS * step.rows, columns),
+        (Operator::With(_), [_, body]) => Estimate { evidence: Evidence::empty(), ..Estimate::clone(body) },
+        (Operator::Recursive(_), [base, step]) => guessed(g, base.rows + RECURSIVE_ROUNDS * step.rows, columns),
         (Operator::CteRef(reader), _) => match g.producer(reader.cte).map(|producer| g.estimate(producer)) {
             Some(producer) => {
                 let read = |&(column, source): &(ColumnId, ColumnId)| (column, value_of(&g.column(source), &producer));
@@ -43,7 +53,7 @@ pub(super) fn estimate(g: &Graph, node: &Node) -> Estimate {
             None => unknown(g, columns),
         },
         (_, inputs) => {
-            with_rows(g, inputs.iter().map(|input| input.rows).reduce(f64::max).unwrap_or(DEFAULT_ROWS), columns)
+            guessed(g, inputs.iter().map(|input| input.rows).reduce(f64::max).unwrap_or(DEFAULT_ROWS), columns)
         }
     }
 }
@@ -52,7 +62,11 @@ pub(super) fn estimate(g: &Graph, node: &Node) -> Estimate {
 const RECURSIVE_ROUNDS: f64 = 10.0;
 
 pub(super) fn unknown(g: &Graph, columns: &ColumnSet) -> Estimate {
-    with_rows(g, DEFAULT_ROWS, columns)
+    guessed(g, DEFAULT_ROWS, columns)
+}
+
+fn guessed(g: &Graph, rows: f64, columns: &ColumnSet) -> Estimate {
+    Estimate { evidence: Evidence::GUESS, ..with_rows(g, rows, columns) }
 }
 
 /// So many rows, of which nothing else is known.
@@ -65,23 +79,6 @@ fn value_of(expr: &Expr, input: &Estimate) -> ColumnEstimate {
     estimate.unwrap_or_else(|| ColumnEstimate::with_distinct(1.0, expr.ty()))
 }
 
-fn of_scan(g: &Graph, scan: &Scan) -> Estimate {
-    let (table, estimator) = (&scan.source.table, &g.query().estimator);
-    let stats = estimator.statistics.table(table);
-    let rows = stats.and_then(|stats| stats.rows).filter(|rows| *rows >= 0.0).unwrap_or(DEFAULT_ROWS).clamp(1.0, 1e30);
-    let column = |(position, id): (usize, ColumnId)| {
-        let (column, is_key) = (&table.columns[position], table.keys.iter().any(|key| key[..] == [position]));
-        let mut estimate =
-            ColumnEstimate::of_table(column, is_key, rows, stats.and_then(|stats| stats.column(&column.name)));
-        estimate.origin.table = Some(scan.source.id);
-        (id, estimate)
-    };
-    Estimate {
-        relations: estimator.observed.relation(scan.source.id),
-        ..Estimate::new(rows, scan.positions().map(column))
-    }
-}
-
 fn of_project(project: &Project, input: &Estimate) -> Estimate {
     let kept = input.columns.iter().filter(|(column, _)| project.kept().contains(*column)).cloned();
     let computed = project.computed().iter().map(|Definition { column, expr }| (*column, value_of(expr, input)));
@@ -90,45 +87,55 @@ fn of_project(project: &Project, input: &Estimate) -> Estimate {
 
 fn of_aggregate(g: &Graph, aggregate: &Aggregate, input: &Estimate, node: &Node) -> Estimate {
     let mut keys: Vec<_> = aggregate.keys.iter().map(|key| (key.column, value_of(&key.expr, input))).collect();
+    let facts = g.facts(node.input(0));
     let groups = |set: &ColumnSet| {
-        let sources =
-            aggregate.keys.iter().filter(|key| set.contains(key.column)).filter_map(|key| key.expr.as_column());
-        if g.facts(node.input(0)).is_unique_on(&sources.collect()) {
-            return input.rows;
+        let own = || aggregate.keys.iter().zip(&keys).filter(|(key, _)| set.contains(key.column));
+        let mut sources: ColumnSet = own().filter_map(|(key, _)| key.expr.as_column()).collect();
+        if facts.is_unique_on(&sources) {
+            return Groups { count: input.rows, evidence: Evidence::BOUND };
         }
-        groups(keys.iter().filter(|(column, _)| set.contains(*column)).map(|(_, key)| key), input.rows)
+        // A key that the others determine adds no groups.
+        let mut is_determined = |key: &Definition| {
+            let others = key.expr.as_column().map_or_else(|| sources.clone(), |own| &sources - &ColumnSet::of(own));
+            let is_determined = key.expr.columns().is_subset(&facts.determined_by(&others, g.ids()));
+            sources = if is_determined { others } else { std::mem::take(&mut sources) };
+            is_determined && !key.expr.is_volatile()
+        };
+        groups(own().filter(|(key, _)| !is_determined(key)).map(|(_, (_, key))| key), input.rows)
     };
-    let rows = match &aggregate.sets {
-        Some(grouping) => grouping.sets.iter().map(groups).sum(),
-        None => groups(&aggregate.key_columns()),
+    let sets: SmallVec<[Groups; 1]> = match &aggregate.sets {
+        Some(grouping) => grouping.sets.iter().map(groups).collect(),
+        None => smallvec::smallvec![groups(&aggregate.key_columns())],
     };
+    let rows = sets.iter().map(|set| set.count).sum();
     let result = |call: &AggregateCall| match (&call.function, call.args.first()) {
-        (AggregateFunction::Min | AggregateFunction::Max, Some(arg)) => (call.column, value_of(arg, input)),
-        _ => (call.column, ColumnEstimate::with_distinct(rows, g.ids().ty(call.column))),
+        (AggregateFunction::Min | AggregateFunction::Max, Some(arg)) => {
+            (call.column, ColumnEstimate { common: None, sample: None, ..value_of(arg, input) })
+        }
+        _ => {
+            let mean = mean_for_each_row(call, input).map(|mean| mean * input.rows / f64::max(rows, 1.0));
+            (call.column, ColumnEstimate { mean, ..ColumnEstimate::with_distinct(rows, g.ids().ty(call.column)) })
+        }
     };
     let masks = with_rows(g, aggregate.keys.len() as f64, &aggregate.masks().iter().map(|mask| mask.column).collect());
     for (_, key) in &mut keys {
         key.origin.rows = key.origin.rows.min(rows).max(key.origin.distinct);
+        key.forget_frequencies();
     }
-    Estimate::new(rows, keys.into_iter().chain(aggregate.calls.iter().map(result)).chain(masks.columns))
+    let columns = keys.into_iter().chain(aggregate.calls.iter().map(result)).chain(masks.columns);
+    Estimate { evidence: sets.iter().map(|set| set.evidence).collect(), ..Estimate::new(rows, columns) }
 }
 
-/// The combinations of these keys among so many rows.
-///
-/// Keys that come from one table have no more combinations than it has rows.
-pub(super) fn groups<'a>(keys: impl Iterator<Item = &'a ColumnEstimate>, rows: f64) -> f64 {
-    let mut by_origin = SmallVec::<[(Option<InstanceId>, f64); 4]>::new();
-    for key in keys {
-        let values = key.distinct + f64::from(u8::from(key.nulls > 0.0));
-        match by_origin.iter_mut().find(|(table, _)| table.is_some() && *table == key.origin.table) {
-            Some((_, combinations)) => *combinations = (*combinations * values).min(key.origin.rows).max(*combinations),
-            None => by_origin.push((key.origin.table, values)),
+/// What a row adds on average to a count, or to a sum of values that are not negative.
+fn mean_for_each_row(call: &AggregateCall, input: &Estimate) -> Option<f64> {
+    match (&call.function, &call.args[..]) {
+        _ if call.distinct || call.filter.is_some() => None,
+        (AggregateFunction::Count, _) => Some(1.0),
+        (AggregateFunction::Sum, [arg]) => {
+            value_of(arg, input).range.filter(|(min, _)| *min >= 0.0).map(|(min, max)| (min + max) / 2.0)
         }
+        _ => None,
     }
-    let possible = by_origin.iter().map(|(_, combinations)| combinations).product::<f64>().min(1e100);
-    // A lone key's count is already that of the values present; combinations are drawn at random.
-    let expected = if by_origin.len() > 1 { -possible * libm::expm1(-rows / possible) } else { possible };
-    by_origin.iter().map(|(_, combinations)| *combinations).fold(expected, f64::max).min(rows)
 }
 
 fn of_window(g: &Graph, window: &Window, input: &Estimate) -> Estimate {
@@ -151,7 +158,7 @@ fn of_window(g: &Graph, window: &Window, input: &Estimate) -> Estimate {
 
 fn of_sort(sort: &Sort, input: &Estimate) -> Estimate {
     let rows = (input.rows - sort.offset as f64).max(0.0).min(sort.fetch.map_or(f64::MAX, |fetch| fetch as f64));
-    Estimate { rows, columns: input.columns.clone(), relations: None }
+    Estimate::new(rows, input.columns.iter().cloned())
 }
 
 fn of_set_op(g: &Graph, set: &SetOp, inputs: &[Rc<Estimate>]) -> Estimate {
@@ -163,7 +170,14 @@ fn of_set_op(g: &Graph, set: &SetOp, inputs: &[Rc<Estimate>]) -> Estimate {
             .zip(inputs)
             .map(|(branch, input)| (value_of(&g.column(branch[position]), input), input.rows));
         let first = branches.next().unwrap_or_else(|| (ColumnEstimate::with_distinct(1.0, g.ids().ty(id)), 0.0));
-        (id, if set.kind == SetKind::Union { branches.fold(first, united).0 } else { first.0 })
+        (
+            id,
+            if set.kind == SetKind::Union {
+                branches.fold(first, united).0
+            } else {
+                ColumnEstimate { common: None, sample: None, ..first.0 }
+            },
+        )
     };
     let columns: Vec<_> = set.columns.iter().enumerate().map(column).collect();
     let rows = match set.kind {
@@ -171,7 +185,7 @@ fn of_set_op(g: &Graph, set: &SetOp, inputs: &[Rc<Estimate>]) -> Estimate {
         SetKind::Intersect => inputs.iter().map(|input| input.rows).fold(f64::MAX, f64::min),
         SetKind::Except => inputs.first().map_or(0.0, |first| first.rows),
     };
-    let rows = if set.all { rows } else { groups(columns.iter().map(|(_, column)| column), rows) };
+    let rows = if set.all { rows } else { groups(columns.iter().map(|(_, column)| column), rows).count };
     Estimate::new(if set.kind == SetKind::Union { rows } else { rows / 2.0 }, columns)
 }
 
@@ -180,18 +194,19 @@ fn united((a, a_rows): (ColumnEstimate, f64), (b, b_rows): (ColumnEstimate, f64)
     let rows = a_rows + b_rows;
     let mean = |x: f64, y: f64| (x * a_rows + y * b_rows) / rows.max(1.0);
     let domain = if a.domain.min(b.domain) <= 1.0 { a.domain + b.domain } else { a.domain.max(b.domain) };
+    let mut origin = a.origin;
+    (origin.distinct, origin.rows) = (origin.distinct.max(b.origin.distinct), origin.rows + b.origin.rows);
     let column = ColumnEstimate {
         distinct: (a.distinct + b.distinct).min(domain),
         domain,
         nulls: mean(a.nulls, b.nulls),
         width: mean(a.width, b.width),
         range: a.range.zip(b.range).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1))),
-        origin: Origin {
-            distinct: a.origin.distinct.max(b.origin.distinct),
-            rows: a.origin.rows + b.origin.rows,
-            ..a.origin
-        },
-        histogram: None,
+        mean: None,
+        origin,
+        stored: None,
+        common: None,
+        sample: None,
         is_guess: a.is_guess && b.is_guess,
     };
     (column, rows)

@@ -1,21 +1,34 @@
 //! The share of rows that pass a predicate.
 
+use std::cmp::Ordering;
+
 use recursive::recursive;
-use skep_plan::{ColumnId, Comparison, Expr, Role, ScalarOp, Value};
+use skep_plan::{ColumnId, Comparison, Evidence, Expr, Role, ScalarOp, Value};
 use smallvec::SmallVec;
 
 use super::Estimate;
 use super::column::{ColumnEstimate, Lookup, step};
+use super::equality::Agreement;
+use super::sample::{Trial, Verdict};
 
 /// For `<` and its kin, where nothing says how the values lie.
 const INEQUALITY: f64 = 1.0 / 3.0;
 
+/// The least share of groups whose count or sum lies beyond any bound.
+const TAIL: f64 = 0.01;
+
+/// Statistics may be stale, so what lies beyond a column's range is given this share of one value's rows.
+const OUT_OF_RANGE: f64 = 0.1;
+
 /// For a predicate that skep has no model of.
 const UNKNOWN: f64 = 0.25;
 
-/// Each fixed character of a LIKE pattern keeps this share of the rows, down to `RAREST_PATTERN`.
-const PER_PATTERN_CHARACTER: f64 = 0.6;
-const RAREST_PATTERN: f64 = 0.02;
+/// The share of strings that each fixed character of a LIKE pattern keeps: at their start, and where it may be anywhere.
+const PER_LEADING_CHARACTER: f64 = 0.3;
+const PER_FLOATING_CHARACTER: f64 = 0.5;
+
+/// Characters are not independent, so no pattern is taken to keep less than this.
+const RAREST_PATTERN: f64 = 0.001;
 
 /// An operand that conjuncts have restricted: what is left of it, and the share of rows that they pass.
 struct Restricted<'e> {
@@ -24,77 +37,103 @@ struct Restricted<'e> {
     share: f64,
 }
 
-/// The effect of a conjunction. Conjuncts on one operand build on each other; the rest are taken as independent.
-struct Conjunction<'e> {
+/// The effect of a conjunction. Conjuncts on one operand build on each other. The rest are taken as independent, as far
+/// as a sample does not show otherwise.
+pub(super) struct Conjunction<'e> {
+    pub(super) share: f64,
+    pub(super) evidence: Evidence,
     restricted: SmallVec<[Restricted<'e>; 2]>,
-    share: f64,
+    verdicts: Vec<Verdict>,
 }
 
 impl Estimate {
     /// The share of its rows that pass.
     pub(crate) fn selectivity(&self, predicate: &Expr) -> f64 {
-        selectivity(predicate, &|column| self.column(column))
+        Conjunction::of(predicate, &|column| self.column(column)).share
     }
 
     pub(super) fn filtered(&self, predicate: &Expr) -> Estimate {
-        let conjunction = Conjunction::of(predicate, &|column| self.column(column));
+        let Conjunction { share, evidence, restricted, verdicts } = Conjunction::of(predicate, &|it| self.column(it));
         let filter = |(id, column): &(ColumnId, ColumnEstimate)| {
-            let own = conjunction.restricted.iter().find(|restricted| restricted.operand.as_column() == Some(*id));
-            let (mut column, own_share) = own.map_or((column.clone(), 1.0), |own| (own.left.clone(), own.share));
-            column.thin(self.rows * own_share, conjunction.share / own_share.max(f64::MIN_POSITIVE));
-            (*id, column)
+            let own = restricted.iter().find(|restricted| restricted.operand.as_column() == Some(*id));
+            let (mut left, own_share) = own.map_or((column.clone(), 1.0), |own| (own.left.clone(), own.share));
+            left.thin(self.rows * own_share, share / own_share.max(f64::MIN_POSITIVE));
+            left.origin.kept = column.origin.kept * share;
+            verdicts.iter().for_each(|verdict| verdict.correct(&mut left));
+            (*id, left)
         };
         let columns = self.columns.iter().map(filter).collect();
-        Estimate { rows: self.rows * conjunction.share, columns, relations: self.relations }
+        Estimate { rows: self.rows * share, evidence, columns, ..*self }
     }
-}
-
-pub(super) fn selectivity(predicate: &Expr, columns: Lookup<'_>) -> f64 {
-    Conjunction::of(predicate, columns).share
 }
 
 impl<'e> Conjunction<'e> {
     #[recursive]
-    fn of(predicate: &'e Expr, columns: Lookup<'_>) -> Conjunction<'e> {
-        let mut all = Conjunction { restricted: SmallVec::new(), share: 1.0 };
+    pub(super) fn of(predicate: &'e Expr, columns: Lookup<'_>) -> Conjunction<'e> {
+        let (restricted, verdicts, mut trials) = Default::default();
+        let mut all = Conjunction { share: 1.0, evidence: Evidence::empty(), restricted, verdicts };
         for conjunct in predicate.conjuncts() {
-            let share = all.restrict(conjunct, columns).unwrap_or_else(|| unrestricting(conjunct, columns));
-            all.share *= share.clamp(0.0, 1.0);
+            let (share, evidence) = all.by_figures(conjunct, columns);
+            if Trial::add(&mut trials, conjunct, share, columns).is_some() {
+                all.evidence |= Evidence::SAMPLE | (evidence - Evidence::GUESS);
+            } else {
+                (all.share, all.evidence) = (all.share * share, all.evidence | evidence);
+            }
         }
+        all.verdicts = trials.into_iter().map(Trial::conclude).collect();
+        all.share *= all.verdicts.iter().map(Verdict::share).product::<f64>();
         all
     }
 
+    /// Applies a conjunct by all statistics but a sample, and gives the share that it passes.
+    fn by_figures(&mut self, conjunct: &'e Expr, columns: Lookup<'_>) -> (f64, Evidence) {
+        let listed = lone_column(conjunct)
+            .filter(|it| it.as_column().and_then(columns).is_some_and(|it| it.has_common_values()));
+        let before = listed.and_then(|column| self.entry(column, columns)).map(|own| (own.left.clone(), own.share));
+        let (share, evidence) = self.restrict(conjunct, columns).unwrap_or_else(|| unrestricting(conjunct, columns));
+        if let Some(((before, earlier), own)) = before.zip(listed.and_then(|column| self.entry(column, columns)))
+            && let Some((share, left)) = before.recount(conjunct, share, &own.left)
+        {
+            (own.left, own.share) = (left, earlier * share);
+            return (share, Evidence::COMMON_VALUES | (evidence & Evidence::HISTOGRAM));
+        }
+        (share.clamp(0.0, 1.0), evidence)
+    }
+
+    /// What the conjuncts so far have left of an operand.
+    fn entry(&mut self, operand: &'e Expr, columns: Lookup<'_>) -> Option<&mut Restricted<'e>> {
+        if self.restricted.iter().all(|known| known.operand != operand) {
+            self.restricted.push(Restricted { operand, left: ColumnEstimate::of_expr(operand, columns)?, share: 1.0 });
+        }
+        self.restricted.iter_mut().find(|known| known.operand == operand)
+    }
+
     /// Applies a conjunct that tests one operand against constants, and gives the share that it passes.
-    fn restrict(&mut self, conjunct: &'e Expr, columns: Lookup<'_>) -> Option<f64> {
+    fn restrict(&mut self, conjunct: &'e Expr, columns: Lookup<'_>) -> Option<(f64, Evidence)> {
         let is_local = |expr: &Expr| expr.columns().iter().any(|column| columns(column).is_some());
         let (operand, test) = match conjunct.parts() {
             (ScalarOp::Compare(op), [a, b]) if !is_local(b) => (a, Test::Compare(*op, b)),
             (ScalarOp::Compare(op), [a, b]) if !is_local(a) => (b, Test::Compare(op.mirrored(), a)),
-            (ScalarOp::In, [a, items @ ..]) => (a, Test::AnyOf(items.len())),
+            (ScalarOp::In, [a, items @ ..]) => (a, Test::AnyOf(items)),
             (ScalarOp::IsNull, [a]) => (a, Test::Null),
             (ScalarOp::IsNotNull, [a]) => (dated(a).unwrap_or(a), Test::NotNull),
             (ScalarOp::Call { function, .. }, [a, pattern]) if function.role() == Some(Role::Like) => {
                 (a, Test::Prefix(prefix(pattern)?))
             }
-            (ScalarOp::Or, options) => (listed_operand(options)?, Test::AnyOf(options.len())),
+            (ScalarOp::Or, options) => (listed_operand(options)?, Test::AnyOf(options)),
             _ => return None,
         };
-        let position = match self.restricted.iter().position(|known| known.operand == operand) {
-            Some(position) => position,
-            None => {
-                self.restricted.push(Restricted {
-                    operand,
-                    left: ColumnEstimate::of_expr(operand, columns)?,
-                    share: 1.0,
-                });
-                self.restricted.len() - 1
-            }
-        };
-        let restricted = &mut self.restricted[position];
+        let restricted = self.entry(operand, columns)?;
+        let evidence = test.evidence(&restricted.left);
         let share = test.apply(&mut restricted.left);
         restricted.share *= share;
-        Some(share)
+        Some((share, evidence))
     }
+}
+
+/// The column that an expression reads, if it reads no other.
+fn lone_column(expr: &Expr) -> Option<&Expr> {
+    expr.descendants().find(|part| part.as_column().is_some()).filter(|_| expr.columns().len() == 1)
 }
 
 /// The `x` of `x = 1 OR x = 2 OR ..`.
@@ -120,12 +159,25 @@ enum Test<'e> {
     /// The range of strings that start so. Statistics give no bounds for text, so its length decides its share.
     Prefix(&'e str),
     Compare(Comparison, &'e Expr),
-    AnyOf(usize),
+    /// Constants, or equalities with them.
+    AnyOf(&'e [Expr]),
     Null,
     NotNull,
 }
 
 impl Test<'_> {
+    fn evidence(&self, column: &ColumnEstimate) -> Evidence {
+        use Comparison::{Ge, Gt, Le, Lt};
+        match self {
+            Test::Compare(Lt | Le | Gt | Ge, bound) => match bound.as_literal().and(column.range) {
+                Some(_) => column.histogram().map_or(Evidence::COUNTS, |_| Evidence::HISTOGRAM),
+                None => Evidence::GUESS,
+            },
+            Test::Prefix(_) => Evidence::GUESS,
+            _ => column.evidence(),
+        }
+    }
+
     /// Narrows a column to the rows that pass, and gives their share.
     fn apply(&self, column: &mut ColumnEstimate) -> f64 {
         let one_value = 1.0 / column.distinct;
@@ -137,16 +189,16 @@ impl Test<'_> {
             Test::Compare(Comparison::Distinct, _) => return 1.0 - one_value * (1.0 - column.nulls),
             Test::NotNull => 1.0,
             Test::Prefix(prefix) => {
-                let share = share_with_fixed(prefix.chars().count()).max(one_value);
+                let share = share_with_fixed(PER_LEADING_CHARACTER, prefix.chars().count()).max(one_value);
                 column.narrow(share);
                 share
             }
-            Test::AnyOf(values) => pick(column, values as f64),
-            Test::Compare(Comparison::Eq | Comparison::NotDistinct, _) => pick(column, 1.0),
-            Test::Compare(Comparison::Ne, _) => (1.0 - one_value).max(0.1),
+            Test::AnyOf(items) => pick(column, items.iter().map(|item| weight(column, item)).sum()),
+            Test::Compare(Comparison::Eq | Comparison::NotDistinct, item) => pick(column, weight(column, item)),
+            Test::Compare(Comparison::Ne, item) => (1.0 - one_value * weight(column, item).floor()).max(0.1),
             Test::Compare(comparison, bound) => {
-                // Statistics may be stale, so a range beyond them is not taken for empty.
-                let share = bounded(column, comparison, bound).map_or(INEQUALITY, |share| share.max(one_value / 10.0));
+                let share =
+                    bounded(column, comparison, bound).map_or(INEQUALITY, |share| share.max(one_value * OUT_OF_RANGE));
                 column.narrow(share);
                 share
             }
@@ -155,17 +207,31 @@ impl Test<'_> {
     }
 }
 
+/// How much of a value of the column a constant counts for.
+fn weight(column: &ColumnEstimate, item: &Expr) -> f64 {
+    let constant = if let (ScalarOp::Compare(_), [_, constant]) = item.parts() { constant } else { item };
+    match constant.as_literal().and_then(Value::magnitude).zip(column.range) {
+        Some((value, (min, max))) if value < min || value > max => OUT_OF_RANGE,
+        _ => 1.0,
+    }
+}
+
 /// Narrows a column to so many of its values, and gives their share.
 fn pick(column: &mut ColumnEstimate, values: f64) -> f64 {
     let one = (column.skew() / column.distinct).min(1.0);
-    let share = (values / column.distinct).max(1.0 - libm::pow(1.0 - one, values)).min(1.0);
-    (column.distinct, column.domain) = (column.distinct.min(values), column.domain.min(values));
+    let share = (values / column.distinct).max(1.0 - libm::pow(1.0 - one * values.min(1.0), values.max(1.0))).min(1.0);
+    (column.distinct, column.domain) = (column.distinct.min(values.max(1.0)), column.domain.min(values.max(1.0)));
     share
 }
 
 /// Narrows a column's range to one side of a bound, and gives the share of rows there.
 fn bounded(column: &mut ColumnEstimate, comparison: Comparison, bound: &Expr) -> Option<f64> {
-    let (value, step, (min, max)) = (bound.as_literal()?.magnitude()?, step(bound.ty()), column.range?);
+    let (value, step) = (bound.as_literal()?.magnitude()?, step(bound.ty()));
+    if let Some(mean) = column.mean.filter(|mean| *mean > 0.0) {
+        let above = libm::exp(-value.max(0.0) / mean).clamp(TAIL, 1.0 - TAIL);
+        return Some(if comparison.holds(Ordering::Greater) { above } else { 1.0 - above });
+    }
+    let (min, max) = column.range?;
     let (low, high) = match comparison {
         Comparison::Lt => (f64::MIN, value - step),
         Comparison::Le => (f64::MIN, value),
@@ -178,28 +244,26 @@ fn bounded(column: &mut ColumnEstimate, comparison: Comparison, bound: &Expr) ->
 }
 
 /// The share for a conjunct that leaves every column's own figures as they are.
-fn unrestricting(conjunct: &Expr, columns: Lookup<'_>) -> f64 {
+fn unrestricting(conjunct: &Expr, columns: Lookup<'_>) -> (f64, Evidence) {
     let estimate = |expr| ColumnEstimate::of_expr(expr, columns);
-    match conjunct.parts() {
-        (ScalarOp::Literal(value), _) => f64::from(u8::from(*value == Value::Boolean(true))),
+    let guess = match conjunct.parts() {
+        (ScalarOp::Literal(value), _) => return (f64::from(*value == Value::Boolean(true)), Evidence::BOUND),
         (ScalarOp::Or, options) => {
-            1.0 - options.iter().map(|option| 1.0 - selectivity(option, columns)).product::<f64>()
+            let options = options.iter().map(|option| Conjunction::of(option, columns));
+            let either = |(share, evidence): (f64, _), it: Conjunction| {
+                (share + it.share * (1.0 - share), evidence | it.evidence)
+            };
+            return options.fold((0.0, Evidence::empty()), either);
         }
         (ScalarOp::Not, [operand]) => {
             let nulls = operand.args().first().and_then(estimate).map_or(0.0, |tested| tested.nulls);
-            (1.0 - selectivity(operand, columns) - nulls).max(0.01)
+            let Conjunction { share, evidence, .. } = Conjunction::of(operand, columns);
+            return ((1.0 - share - nulls).max(0.01), evidence);
         }
-        (ScalarOp::Compare(comparison), [a, b]) => {
-            let Some((a, b)) = estimate(a).zip(estimate(b)) else { return 0.5 };
-            let equal = 1.0 / a.domain.min(b.domain).max(a.known_distinct()).max(b.known_distinct());
-            let valued = (1.0 - a.nulls) * (1.0 - b.nulls);
-            match comparison {
-                Comparison::Eq => valued * equal,
-                Comparison::NotDistinct => equal,
-                Comparison::Ne | Comparison::Distinct => valued * (1.0 - equal).max(0.1),
-                _ => valued * INEQUALITY,
-            }
-        }
+        (ScalarOp::Compare(comparison), [a, b]) => match estimate(a).zip(estimate(b)) {
+            Some((a, b)) => return compared(*comparison, &a, &b),
+            None => 0.5,
+        },
         (ScalarOp::Call { function, .. }, [text, pattern, ..])
             if matches!(function.role(), Some(Role::Like | Role::ILike)) =>
         {
@@ -207,17 +271,29 @@ fn unrestricting(conjunct: &Expr, columns: Lookup<'_>) -> f64 {
         }
         (ScalarOp::Column(_), _) => 0.5,
         _ => UNKNOWN,
+    };
+    (guess, Evidence::GUESS)
+}
+
+/// The share for a comparison of two operands that both vary.
+fn compared(comparison: Comparison, a: &ColumnEstimate, b: &ColumnEstimate) -> (f64, Evidence) {
+    let (Agreement { chance, evidence }, valued) = (Agreement::of_columns(a, b), (1.0 - a.nulls) * (1.0 - b.nulls));
+    match comparison {
+        Comparison::Eq => (valued * chance, evidence),
+        Comparison::NotDistinct => (chance, evidence),
+        Comparison::Ne | Comparison::Distinct => (valued * (1.0 - chance).max(0.1), evidence),
+        _ => (valued * INEQUALITY, Evidence::GUESS),
     }
 }
 
 /// The share of strings that match a pattern with so many fixed characters.
-fn share_with_fixed(characters: usize) -> f64 {
-    libm::pow(PER_PATTERN_CHARACTER, characters as f64).max(RAREST_PATTERN)
+fn share_with_fixed(per_character: f64, characters: usize) -> f64 {
+    libm::pow(per_character, characters as f64).max(RAREST_PATTERN)
 }
 
 fn like(text: &ColumnEstimate, pattern: &Expr) -> f64 {
     let Some(Value::Text(pattern)) = pattern.as_literal() else { return UNKNOWN };
     let fixed = pattern.chars().filter(|character| !matches!(character, '%' | '_')).count();
-    let share = if pattern.contains(['%', '_']) { share_with_fixed(fixed) } else { 0.0 };
+    let share = if pattern.contains(['%', '_']) { share_with_fixed(PER_FLOATING_CHARACTER, fixed) } else { 0.0 };
     share.max(1.0 / text.distinct) * (1.0 - text.nulls)
 }

@@ -155,11 +155,17 @@ impl<'a> Pricer<'a> {
     }
 
     pub(super) fn operand(&self, set: u64) -> Operand {
-        let rows =
-            set.single().map_or_else(|| self.sizes.rows(self.g, self.region, &set), |leaf| self.sizes.leaf(leaf).rows);
+        let (rows, doubt) = match set.single().map(|leaf| self.sizes.leaf(leaf).size()) {
+            Some(Size { rows, doubt, .. }) => (rows, doubt),
+            None => (self.sizes.rows(self.g, self.region, &set), self.sizes.doubt(self.g, &set)),
+        };
         let carried = self.carried.iter().filter(|carried| carried.owners & set != 0 && carried.readers & !set != 0);
         let width = set.leaves().map(|leaf| self.output_widths[leaf]).chain(carried.map(|carried| carried.width)).sum();
-        Operand { set, size: Size::new(rows, width), keyed: set.leaves().fold(0, |all, leaf| all | self.keyed[leaf]) }
+        Operand {
+            set,
+            size: Size { rows, width, doubt },
+            keyed: set.leaves().fold(0, |all, leaf| all | self.keyed[leaf]),
+        }
     }
 
     /// The rows that a join of two operands returns even if none match.

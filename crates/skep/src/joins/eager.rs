@@ -109,7 +109,7 @@ impl<'a> Enumerator<'a> {
 
     fn grouping_cost(&self, input: Size, groups: f64) -> f64 {
         let calls = Calls { count: self.rollup.calls(), distinct: 0 };
-        let work = Work::HashAggregate { input, output: Size::new(groups, input.width), per_row: 1.0, calls };
+        let work = Work::HashAggregate { input, output: Size { rows: groups, ..input }, per_row: 1.0, calls };
         self.pricer.g.query().cost_model.cost(&work).get()
     }
 
@@ -151,7 +151,7 @@ impl<'a> Enumerator<'a> {
         (plans.whole.size.rows.max(1.0), [plans.plain.clone(), plans.reduced.clone()])
     }
 
-    /// The best plan with a partial aggregate on top, if it has markedly fewer rows than any other.
+    /// The best plan with a partial aggregate on top, if that leaves markedly fewer rows.
     fn grouped(&self, plans: &Plans) -> Option<Rc<Variant>> {
         let (Pricer { g, region, sizes, .. }, set) = (self.pricer, plans.whole.set);
         let (columns, padding) = columns_of(g, region, set)?;
@@ -160,15 +160,19 @@ impl<'a> Enumerator<'a> {
             return None;
         }
         let groups = sizes.estimate(g, region, &set, &keys).combinations();
+        // Aggregating further down loses no group, and may show a dependency between keys of different tables.
+        let groups = plans.reduced.as_ref().map_or(groups, |reduced| groups.min(reduced.operand.size.rows));
         let inputs = [&plans.plain, &plans.reduced].into_iter().flatten();
-        if inputs.clone().any(|input| groups > input.operand.size.rows * MOST_ROWS_LEFT) {
-            return None;
-        }
+        let inputs = inputs.filter(|input| groups <= input.operand.size.rows * MOST_ROWS_LEFT);
         let cost = |input: &Rc<Variant>| input.cost + self.grouping_cost(input.operand.size, groups);
         let input = inputs.min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
         let mut operand = plans.whole;
         operand.size.rows = groups;
-        Some(Rc::new(Variant { operand, cost: cost(input), shape: Shape::Grouped(input.clone(), keys) }))
+        // A plan that has about as few rows from an aggregate further down may be cheaper.
+        let is_rival = |other: &&Rc<Variant>| groups > other.operand.size.rows * MOST_ROWS_LEFT;
+        let rival = plans.reduced.as_ref().filter(is_rival).map(|other| self.merit(other.cost, other.operand.size));
+        let grouped = Variant { operand, cost: cost(input), shape: Shape::Grouped(input.clone(), keys) };
+        rival.is_none_or(|rival| self.merit(grouped.cost, operand.size) < rival).then(|| Rc::new(grouped))
     }
 }
 

@@ -48,7 +48,7 @@ impl LeafSet for FixedBitSet {
 }
 
 /// The set of these leaves, out of `count`.
-pub(super) fn set_of(leaves: impl IntoIterator<Item = usize>, count: usize) -> FixedBitSet {
+pub(crate) fn set_of(leaves: impl IntoIterator<Item = usize>, count: usize) -> FixedBitSet {
     let mut set = FixedBitSet::with_capacity(count);
     set.extend(leaves);
     set

@@ -21,9 +21,8 @@ pub(crate) use eager::aggregate_early;
 use exact::Kept;
 use fixedbitset::FixedBitSet;
 use flatten::Flattened;
-pub(crate) use leaf_set::LeafSet;
-use leaf_set::set_of;
-pub(crate) use reduce::reduce_aggregate;
+pub(crate) use leaf_set::{LeafSet, set_of};
+pub(crate) use reduce::{reduce_aggregate, reduce_by_partner};
 pub(crate) use region::{EqualColumns, Predicate, Region};
 use skep_plan::Operator;
 

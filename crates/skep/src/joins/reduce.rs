@@ -1,11 +1,11 @@
 //! Sideways information passing: an aggregate that is joined on a grouping key need not compute the groups that another
 //! leaf has no partner for.
 
-use skep_plan::{Aggregate, ColumnId, ColumnSet, Expr, JoinKind, Operator};
+use skep_plan::{Aggregate, ColumnId, ColumnSet, Expr, Join, JoinKind, Operator, Side, With};
 
 use super::Region;
 use super::flatten::Flattened;
-use crate::egraph::{Class, Graph, Node, Tree};
+use crate::egraph::{Class, Graph, Matched, Node, Tree};
 
 /// A leaf is worth copying only if it has at most this share of a key's values, and of the rows that are grouped.
 const MOST_KEPT: f64 = 0.2;
@@ -40,6 +40,37 @@ pub(crate) fn reduce_aggregate(g: &mut Graph, top: &Node) -> Option<Class> {
     Some(replace_leaf(g, &flat, top, (target.class, reduced)))
 }
 
+/// A join whose left side is an aggregate, with the aggregate's input semi-joined with the right side, which is computed
+/// once for both. So that side may be of any size, and is one that join ordering has put together.
+pub(crate) fn reduce_by_partner(g: &mut Graph, join: Matched<Join>) -> Option<Class> {
+    let [target, partner] = join.sides();
+    let facts = g.facts(partner);
+    let can_share = facts.outer_columns().is_empty() && !facts.can_fail() && !facts.is_volatile();
+    g.eldest(partner).matched::<Join>().filter(|_| can_share && !join.kind.preserves(Side::Left))?;
+    let equalities = join.condition.conjuncts().iter().filter_map(Expr::as_column_equality);
+    let shares = equalities
+        .flat_map(|(a, b)| [(a, b), (b, a)])
+        .filter_map(|(key, column)| Some((share_kept(g, (target, key), (partner, column))?, key, column)));
+    let (_, key, column) = shares.min_by(|a, b| a.0.total_cmp(&b.0))?;
+
+    let (producer, fresh) = g.duplicate(&g.tree(partner));
+    let (cte, name, source) = (g.new_cte(producer), "partners".into(), fresh.column(column));
+    let (keys, renaming) = g.new_reader(cte, &name, &ColumnSet::of(source));
+    let reduced = with_semi_join(g, &g.tree(target), key, (keys, renaming.column(source)))?;
+    g.record_estimate(reduced, g.estimate_reduced(target, key, &g.estimate(partner), column));
+    let reader = g.reader_as(cte, &name, g.columns(partner).iter().map(|own| (own, fresh.column(own))).collect());
+    let body = g.add_like(join.node(), [reduced, reader]);
+    Some(g.share(With { cte, name }, [producer, body]))
+}
+
+/// The share of an aggregate's keys that a column of another relation has, if that is small enough to pay.
+fn share_kept(g: &Graph, (target, key): (Class, ColumnId), (source, column): (Class, ColumnId)) -> Option<f64> {
+    let (_, grouped) = aggregate_at(g, target)?;
+    let [of_target, of_source] = [target, source].map(|class| g.estimate(class));
+    let kept = of_source.column(column)?.share_of(of_target.column(key)?);
+    (kept <= MOST_KEPT && of_source.rows <= MOST_KEPT * g.estimate(grouped).rows).then_some(kept)
+}
+
 /// The plain GROUP BY that a leaf is, beneath any filters and projections.
 fn aggregate_at(g: &Graph, leaf: Class) -> Option<(&Aggregate, Class)> {
     let node = std::iter::successors(Some(g.eldest(leaf)), |node| match node.operator() {
@@ -70,11 +101,8 @@ fn reductions<'a>(g: &'a Graph, region: &'a Region) -> impl Iterator<Item = Redu
     let pairs =
         inner.chain(attached).flat_map(|(target, sources)| sources.into_iter().map(move |source| (target, source)));
     pairs.filter(|(target, source)| target.0 != source.0).filter_map(move |((target, key), (source, column))| {
-        let (_, grouped) = aggregate_at(g, region.leaves[target].class)?;
-        let [of_target, of_source] = [target, source].map(|leaf| g.estimate(region.leaves[leaf].class));
-        let kept = of_source.column(column)?.share_of(of_target.column(key)?);
-        let is_small = kept <= MOST_KEPT && of_source.rows <= MOST_KEPT * g.estimate(grouped).rows;
-        let tree = is_small.then(|| g.tree(region.leaves[source].class))?;
+        let kept = share_kept(g, (region.leaves[target].class, key), (region.leaves[source].class, column))?;
+        let tree = g.tree(region.leaves[source].class);
         (tree.descendants().count() <= MOST_COPIED && g.is_repeatable(&tree)).then_some(Reduction {
             target,
             key,

@@ -176,6 +176,16 @@ impl Region {
         self.edge_of.get(&column).copied()
     }
 
+    /// A leaf that has passed this predicate already, on columns that are equal to its own.
+    pub(crate) fn leaf_implying(&self, g: &Graph, predicate: &Expr) -> Option<usize> {
+        let members = |column| self.edge_of(column).map_or(&[][..], |edge| &self.equal_columns[edge]);
+        let mut leaves = members(predicate.columns().first()?).iter().map(|&(leaf, _)| leaf);
+        leaves.find(|&leaf| {
+            let own = |column| members(column).iter().find(|end| end.0 == leaf).map_or(column, |end| end.1);
+            g.facts(self.leaves[leaf].class).predicates().contains(&predicate.rename(&own))
+        })
+    }
+
     /// The joins that are not inner, each with the first leaf of its right side.
     pub(super) fn attachments(&self) -> impl Iterator<Item = (usize, &Attachment)> {
         self.attached.iter().filter_map(|&leaf| Some((leaf, self.leaves[leaf].attachment.as_ref()?)))

@@ -57,21 +57,26 @@ fn join_push_transitive_predicates(g: &mut Graph, join: Matched<Join>) -> Rewrit
         if !own.has_room_for_predicates() {
             return Vec::new();
         }
-        let counterpart = |column: ColumnId| {
+        let counterparts = |column: ColumnId| {
             let is_source =
-                |end: ColumnId| end == column || other.equals_of(column).is_some_and(|set| set.contains(end));
+                move |end: ColumnId| end == column || other.equals_of(column).is_some_and(|set| set.contains(end));
             let equalities = join.condition.conjuncts().iter().filter_map(Expr::as_column_equality);
-            let mut ends = equalities.flat_map(|(a, b)| [(a, b), (b, a)]);
-            ends.find(|&(source, target)| is_source(source) && own.columns().contains(target)).map(|(_, target)| target)
+            let ends = equalities.flat_map(|(a, b)| [(a, b), (b, a)]);
+            ends.filter(move |&(source, target)| is_source(source) && own.columns().contains(target)).map(|(_, it)| it)
         };
         let crosses = |predicate: &&Expr| {
             *predicate.op() != ScalarOp::IsNotNull
                 && predicate.failure() == Failure::Never
-                && predicate.columns().iter().all(|column| counterpart(column).is_some())
+                && predicate.columns().iter().all(|column| counterparts(column).next().is_some())
                 && simplify::treats_equals_alike(predicate, predicate.columns())
         };
-        let restate = |predicate: &Expr| predicate.rename(&|column| counterpart(column).unwrap_or(column));
-        other.predicates().iter().filter(crosses).map(restate).collect()
+        // A column may be equated with several, which nothing beneath the join knows to be equal.
+        let restate = |predicate: &Expr| {
+            let ways = predicate.columns().iter().map(|column| counterparts(column).count()).max().unwrap_or(1);
+            let restated = |way| predicate.rename(&|column| counterparts(column).take(way).last().unwrap_or(column));
+            (1..=ways).map(restated).collect::<Vec<_>>()
+        };
+        other.predicates().iter().filter(crosses).flat_map(restate).collect()
     })
 }
 

@@ -1,6 +1,6 @@
 //! Join order.
 
-use skep_plan::{Aggregate, Join, JoinKind};
+use skep_plan::{Aggregate, Join, JoinKind, Operator};
 
 use super::{OrSkip, Rewritten, Rule};
 use crate::egraph::{Graph, Matched, Node};
@@ -13,9 +13,10 @@ pub(super) fn rules() -> Vec<Rule> {
     vec![
         Rule::explore(
             "JoinAggregateSemiReduce",
-            "Semi-joins an aggregate's input with a copy of a small relation that its keys are joined with.",
+            "Semi-joins an aggregate's input with a small relation that its keys are joined with.",
         )
-        .at(joins::unordered_regions, join_aggregate_semi_reduce),
+        .at(joins::unordered_regions, join_aggregate_semi_reduce)
+        .on(join_aggregate_share_reduce),
         Rule::explore(
             "JoinReorder",
             "Flattens a tree of joins, and puts the cheapest orders that it finds in its place.",
@@ -45,6 +46,14 @@ fn join_reorder(g: &mut Graph, top: &Node) -> Rewritten {
 fn join_aggregate_semi_reduce(g: &mut Graph, top: &Node) -> Rewritten {
     g.first_try(top).or_skip("it has been tried")?;
     joins::reduce_aggregate(g, top).or_skip("no aggregate is joined on a key with a much smaller relation")
+}
+
+/// The same for the two sides of one join, where `s` is itself a join and is computed once.
+fn join_aggregate_share_reduce(g: &mut Graph, join: Matched<Join>) -> Rewritten {
+    g.is_ordered(join.node()).or_skip("it has not been ordered")?;
+    matches!(g.eldest(join.sides()[1]).operator(), Operator::Join(_)).or_skip("its right side is no join")?;
+    g.first_try(join.node()).or_skip("it has been tried")?;
+    joins::reduce_by_partner(g, join).or_skip("its left side is no aggregate with many more keys than the right")
 }
 
 fn orientations(g: &Graph) -> Orientations {

@@ -1,6 +1,6 @@
 //! Subqueries become joins.
 
-use skep_plan::{Apply, Definition, Expr, Filter, Join, JoinKind, ScalarOp};
+use skep_plan::{Apply, Definition, Expr, Filter, Join, JoinKey, JoinKind, Operator, ScalarOp};
 
 use super::{OrSkip, Rewritten, Rule, Skip};
 use crate::egraph::{Class, Graph, Matched};
@@ -24,6 +24,11 @@ pub(super) fn rules() -> Vec<Rule> {
             "Drops the one-row check of a scalar subquery that cannot have two rows.",
         )
         .on(remove_count_check),
+        Rule::explore(
+            "ScalarSubqueryReduce",
+            "Filters by an equality with a scalar subquery early, through a semi join, and checks its one row late.",
+        )
+        .over(scalar_subquery_reduce),
     ]
 }
 
@@ -45,7 +50,7 @@ fn mark_to_semi_join(
     filter: Matched<Filter>,
     join: &Join,
     sides: [Class; 2],
-    operator: impl Fn(Join) -> skep_plan::Operator,
+    operator: impl Fn(Join) -> Operator,
 ) -> Rewritten {
     let JoinKind::Mark { column: mark, test } = &join.kind else { return Err(Skip("it is not a mark join")) };
     (join.condition.is_true() || test.is_movable()).or_skip("the condition shields the test")?;
@@ -73,4 +78,28 @@ fn remove_count_check(g: &mut Graph, join: Matched<Join>) -> Rewritten {
     subquery.is_matched_once_by(&join.condition).or_skip("the subquery may have two rows")?;
     let kind = if subquery.has_row() && join.condition.is_true() { JoinKind::Inner } else { JoinKind::Left };
     Ok(g.add(join.with_kind(kind), join.sides()))
+}
+
+/// `Filter(a = b, SingleJoin(l, r))` → `Filter(a = b, SingleJoin(SemiJoin(a = b', l, r'), r))`, where `r'` is a copy.
+///
+/// The one-row check must not see new rows, so it cannot move down among the joins of `l`. The semi join can.
+fn scalar_subquery_reduce(g: &mut Graph, filter: Matched<Filter>, join: Matched<Join>) -> Rewritten {
+    (join.kind == JoinKind::Single && join.condition.is_true()).or_skip("it is not an uncorrelated scalar subquery")?;
+    let [outer, subquery] = join.sides();
+    matches!(g.eldest(outer).operator(), Operator::Join(_)).or_skip("there is no join to move beneath")?;
+    let is_key = |conjunct: &&Expr| {
+        let key = JoinKey::of(conjunct, g.columns(outer), g.columns(subquery));
+        conjunct.is_movable()
+            && key.is_some_and(|key| !key.null_safe)
+            && simplify::rejects_padding(conjunct, g.columns(subquery))
+    };
+    let equality = filter.predicate.conjuncts().iter().find(is_key).or_skip("no conjunct equates its value")?;
+    let tree = g.tree(subquery);
+    (g.is_repeatable(&tree) && !g.facts(subquery).can_fail()).or_skip("the subquery cannot be run twice")?;
+    g.first_try(filter.node()).or_skip("it has been tried")?;
+    let (copy, renaming) = g.duplicate(&tree);
+    let condition = equality.rename(&|column| renaming.column(column));
+    let reduced = g.join(JoinKind::Semi, condition, &g.columns(outer).clone(), [outer, copy]);
+    let checked = g.add_like(join.node(), [reduced, subquery]);
+    Ok(g.add_like(filter.node(), [checked]))
 }

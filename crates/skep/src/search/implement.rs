@@ -74,17 +74,13 @@ impl<'g> Implementer<'_, 'g> {
             Operator::Values(_) => self.offer(Method::Direct, evaluate(1.0), &[]),
             Operator::Window(window) => self.window(window),
             Operator::SetOp(set) if set.kind != SetKind::Union || !set.all => {
-                let rows = self.node.inputs().map(|input| self.g.estimate(input).rows).sum();
-                self.offer(
-                    Method::Direct,
-                    Work::HashAggregate {
-                        input: Size::new(rows, output.width),
-                        output,
-                        per_row: 0.0,
-                        calls: Calls::default(),
-                    },
-                    &[],
-                );
+                // It holds the distinct rows of every input, however few it returns.
+                let inputs = || self.node.inputs().map(|input| self.g.estimate(input));
+                let input = Size { rows: inputs().map(|input| input.rows).sum(), ..output };
+                let held =
+                    Size { rows: inputs().map(|input| input.combinations()).fold(output.rows, f64::max), ..output };
+                let work = Work::HashAggregate { input, output: held, per_row: 0.0, calls: Calls::default() };
+                self.offer(Method::Direct, work, &[]);
             }
             _ => self.offer(Method::Direct, Work::Copy { rows: output }, &[]),
         }
@@ -143,7 +139,7 @@ impl<'g> Implementer<'_, 'g> {
     fn aggregate(&mut self, aggregate: &Aggregate) {
         let groupings = aggregate.sets.as_ref().map_or(1.0, |grouping| grouping.sets.len() as f64);
         let read = self.input(0).size_of(&self.node.operator().read_columns());
-        let (input, output) = (Size::new(read.rows * groupings, read.width), self.output.size());
+        let (input, output) = (Size { rows: read.rows * groupings, ..read }, self.output.size());
         let distinct = aggregate.calls.iter().filter(|call| call.distinct).count();
         // Keys are hashed and compared a word at a time; a string that a call picks is only compared.
         let width = |exprs: &mut dyn Iterator<Item = &skep_plan::Expr>| {

@@ -210,6 +210,10 @@ impl<'g> Search<'g> {
             }
             _ => plan.method.clone(),
         };
-        PhysicalNode::new(operator, method, inputs, self.g.estimated_rows(plan.goal.class), plan.cost)
+        let mut node = PhysicalNode::new(operator, method, inputs, self.g.estimated_rows(plan.goal.class), plan.cost);
+        if plan.node.is_some() {
+            node.evidence = self.g.estimate(plan.goal.class).evidence;
+        }
+        node
     }
 }

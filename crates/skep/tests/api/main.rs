@@ -1,6 +1,7 @@
 //! The library as a caller uses it.
 
 mod benchmark;
+mod estimates;
 mod extending;
 mod growth;
 mod large_joins;

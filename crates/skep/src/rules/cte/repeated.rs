@@ -1,10 +1,10 @@
 //! A sub-plan that the query spells out several times, computed once.
 
 use recursive::recursive;
-use skep_plan::Operator;
+use skep_plan::{ColumnSet, Join, Operator, Scan};
 
 use super::share::{Likeness, Shared, group_at, read_shared, tops};
-use crate::egraph::{Graph, Node, Renaming, Tree};
+use crate::egraph::{Class, Graph, Node, Renaming, Tree};
 use crate::rules::{OrSkip, Rewritten};
 
 const REPEATED: Likeness =
@@ -18,17 +18,19 @@ fn does_real_work(tree: &Tree) -> bool {
     matches!(tree.operator(), Operator::Join(_) | Operator::Aggregate(_) | Operator::Window(_) | Operator::SetOp(_))
 }
 
-/// `top(x, x')`, where `x'` is `x` under other ids → `With(x, top(Ref, Ref))`.
+/// `top(x, x')`, where `x'` is `x` under other ids and may keep other columns → `With(x, top(Ref, Ref))`.
 pub(super) fn share_repeated(g: &mut Graph, top: &Node) -> Rewritten {
     g.first_try(top).or_skip("it has been tried")?;
     let tree = g.tree_at(top);
     let members = group_at(g, &tree, &REPEATED).or_skip("no sub-plan is repeated")?;
-    let (producer, fresh) = g.duplicate(members[0]);
-    let reader = |member: &&Tree| {
-        let to_first = renaming(g, member, members[0])?;
-        Some(g.columns(member.class).iter().map(|own| (own, fresh.column(to_first.column(own)))).collect())
+    let to_first = members.iter().map(|member| renaming(g, member, members[0]));
+    let to_first: Vec<Renaming> = to_first.collect::<Option<_>>().or_skip("the sub-plans differ")?;
+    let wide = widened(g, &members, &to_first);
+    let (producer, fresh) = g.duplicate(&g.tree(wide));
+    let reader = |(member, to_first): (&&Tree, &Renaming)| {
+        g.columns(member.class).iter().map(|own| (own, fresh.column(to_first.column(own)))).collect()
     };
-    let readers = members.iter().map(reader).collect::<Option<_>>().or_skip("the sub-plans differ")?;
+    let readers = members.iter().zip(&to_first).map(reader).collect();
     Ok(read_shared(g, &tree, &members, Shared { producer, readers }, "repeated"))
 }
 
@@ -40,7 +42,7 @@ fn renaming(g: &Graph, from: &Tree, to: &Tree) -> Option<Renaming> {
     (is_same && keeps_types).then_some(renaming)
 }
 
-/// Whether `a` becomes `b` under a renaming of what it defines, which is added to `renaming`.
+/// Whether `a` becomes `b`, but for the columns that they pass on, under a renaming of what it defines, which is added to `renaming`.
 #[recursive]
 fn is_renaming(a: &Tree, b: &Tree, renaming: &mut Renaming) -> bool {
     renaming.instances.extend(a.operator().instance().zip(b.operator().instance()));
@@ -58,5 +60,35 @@ fn is_renaming(a: &Tree, b: &Tree, renaming: &mut Renaming) -> bool {
             }
         }
     }
-    renaming.operator(a.operator()) == *b.operator()
+    with_columns(&renaming.operator(a.operator()), passed_columns(b.operator())) == *b.operator()
+}
+
+/// The columns that a scan or a join has been pruned to.
+fn passed_columns(operator: &Operator) -> ColumnSet {
+    match operator {
+        Operator::Scan(Scan { columns, .. }) | Operator::Join(Join { output: columns, .. }) => columns.clone(),
+        _ => ColumnSet::new(),
+    }
+}
+
+fn with_columns(operator: &Operator, columns: ColumnSet) -> Operator {
+    match operator {
+        Operator::Scan(scan) => Scan { columns, ..scan.clone() }.into(),
+        Operator::Join(join) => Join { output: columns, ..join.clone() }.into(),
+        other => other.clone(),
+    }
+}
+
+/// The first of several like trees, with every column that any of them passes on.
+#[recursive]
+fn widened(g: &mut Graph, trees: &[&Tree], to_first: &[Renaming]) -> Class {
+    let mut inputs = Vec::new();
+    for position in 0..trees[0].inputs.len() {
+        inputs.push(widened(g, &trees.iter().map(|tree| &tree.inputs[position]).collect::<Vec<_>>(), to_first));
+    }
+    let mut columns = ColumnSet::new();
+    for (tree, renaming) in trees.iter().zip(to_first) {
+        columns.extend(passed_columns(tree.operator()).iter().map(|own| renaming.column(own)));
+    }
+    g.add(with_columns(trees[0].operator(), columns), inputs)
 }

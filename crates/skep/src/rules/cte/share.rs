@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use hashbrown::HashMap;
 use recursive::recursive;
 use rustc_hash::FxBuildHasher;
-use skep_plan::{ColumnId, ColumnSet, CteRef, Operator, With};
+use skep_plan::{ColumnId, Operator, With};
 
 use crate::egraph::{Class, Graph, Node, Tree};
 
@@ -15,7 +15,7 @@ pub(super) struct Shared {
     pub(super) readers: Vec<Vec<(ColumnId, ColumnId)>>,
 }
 
-/// Sub-plans with the same fingerprint, and the lowest operator that is above them all.
+/// Sub-plans with the same fingerprint, and the lowest operator, or tree of joins, that is above them all.
 struct Group<'t> {
     top: &'t Tree,
     members: Vec<&'t Tree>,
@@ -86,6 +86,9 @@ fn groups<'t>(g: &Graph, tree: &'t Tree, likeness: &Likeness) -> Vec<Group<'t>> 
             members.iter().for_each(|&member| is_taken[member] = true);
             // Parents come first, so the lowest one above the last member that precedes the first is above them all.
             let top = ancestors(last).find(|&above| above <= first).unwrap_or(0);
+            // Join ordering keeps no inner part of a tree of joins, so the `With` goes above the whole.
+            let is_join = |at: &usize| matches!(places[*at].tree.operator(), Operator::Join(_));
+            let top = ancestors(top).take_while(is_join).last().unwrap_or(top);
             groups.push(Group {
                 top: places[top].tree,
                 members: members.iter().map(|&member| places[member].tree).collect(),
@@ -120,13 +123,7 @@ pub(super) fn read_shared(
     let mut readers: HashMap<Class, _> = members.iter().map(|member| member.class).zip(readers).collect();
     let body = g.rebuild(top, &mut |g, node, _| {
         let columns = readers.remove(&g.canonical(node.class()))?;
-        let reader =
-            CteRef { instance: g.ids_mut().instance(), cte, alias: name.into(), columns, outer: ColumnSet::new() };
-        Some(g.add(reader, []))
+        Some(g.reader_as(cte, &name.into(), columns))
     });
-    let shared = g.add(With { cte, name: name.into() }, [producer, body]);
-    // Inlining it would only give the plan that it came from.
-    let with = g.eldest(shared).clone();
-    g.query_mut().inlined_ctes.push(with);
-    shared
+    g.share(With { cte, name: name.into() }, [producer, body])
 }
