@@ -6,7 +6,7 @@ use skep::{Engine, Filter, Graph, Matched, Operator, OperatorKind, Optimizer, Or
 use skep_check::{Campaign, generate};
 
 const SEED: u64 = 0;
-const CASES: u64 = 800;
+const CASES: u64 = 1000;
 
 #[test]
 fn no_answer_changes_and_every_rule_fires() {

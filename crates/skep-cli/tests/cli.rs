@@ -175,7 +175,9 @@ fn rules_are_listed() {
 fn the_trace_is_asked_for_and_filtered() {
     let folder = Folder::new();
     let traced = |flags: &str, filter: &str| {
-        run(folder.command(&format!("optimize --catalog schema.sql {flags}"), JOIN).env("RUST_LOG", filter))
+        run(folder
+            .command(&format!("optimize --catalog schema.sql --stats stats.json {flags}"), JOIN)
+            .env("RUST_LOG", filter))
     };
     let (silent, whole, filtered) =
         (traced("", "trace"), traced("--trace", ""), traced("--trace", "skep::rules=debug"));
@@ -207,8 +209,18 @@ fn a_likely_slip_in_the_statistics_gets_one_warning(#[case] fields: &str, #[case
     let folder =
         Folder::new().with("more.sql", "CREATE TABLE sales (day DATE)").with("s.json", &format!("{{{fields}}}"));
     let run = folder.optimize("--catalog more.sql --stats s.json", &format!("{JOIN}; SELECT * FROM sales"));
-    assert_eq!((run.status, run.stderr.lines().count()), (0, warning.iter().len()), "{}", run.stderr);
-    assert!(warning.is_none_or(|it| run.stderr.starts_with("warning: ") && run.stderr.contains(it)), "{}", run.stderr);
+    let slips: Vec<&str> = run.stderr.lines().filter(|line| !line.contains("no statistics for")).collect();
+    assert_eq!((run.status, slips.len()), (0, warning.iter().len()), "{}", run.stderr);
+    assert!(warning.is_none_or(|it| slips[0].starts_with("warning: ") && slips[0].contains(it)), "{}", run.stderr);
+}
+
+#[test]
+fn tables_without_statistics_get_one_warning_and_their_estimates_say_so() {
+    let folder = Folder::new().with("s.json", r#"{"tables": {"ta": {"rows": 100}}}"#);
+    let run = folder.optimize("--stats s.json --evidence", &format!("{JOIN}; {JOIN}"));
+    assert_eq!(run.stderr, "warning: no statistics for `tb`, so sizes are guessed; `skep analyze` collects them\n");
+    let evidence = |scan| run.stdout.lines().find(|line| line.contains(scan)).unwrap().rsplit("  from ").next();
+    assert_eq!([evidence("Scan ta"), evidence("Scan tb")], [Some("counts"), Some("guess")]);
 }
 
 #[test]

@@ -5,8 +5,18 @@ use super::scope::{Column, Rows, Scope};
 use super::types::Type;
 
 /// Each gives its own columns, of which [`idiom`] selects.
-const IDIOMS: &[fn(&Scope<'_>) -> Rows] =
-    &[page, page_of_a_page, page_of_a_left_join, constant_rows, nested_intersect, totals, twice, chain_of_outer_joins];
+const IDIOMS: &[fn(&Scope<'_>) -> Rows] = &[
+    page,
+    page_of_a_page,
+    filter_of_sorted_rows,
+    page_of_a_left_join,
+    constant_rows,
+    nested_intersect,
+    totals,
+    twice,
+    chain_of_outer_joins,
+    join_at_a_looked_up_value,
+];
 
 pub(super) fn idiom(scope: &Scope<'_>, wanted: Wanted<'_>) -> Rows {
     let rows = scope.choices.pick(IDIOMS)(scope).enclosed();
@@ -37,6 +47,14 @@ fn page(scope: &Scope<'_>) -> Rows {
 fn page_of_a_page(scope: &Scope<'_>) -> Rows {
     let inner = scope.aliased(&page(scope).enclosed());
     select("", &inner.columns, &format!("FROM {} {}", inner.sql, first_rows(scope, &inner.columns)))
+}
+
+fn filter_of_sorted_rows(scope: &Scope<'_>) -> Rows {
+    let source = table(scope);
+    let limit = scope.choices.pick(&["", "OFFSET 0", "LIMIT 2"]);
+    let sorted = select("", &source.columns, &format!("FROM {} ORDER BY 1 {limit}", source.sql));
+    let inner = scope.aliased(&sorted.enclosed());
+    select("", &inner.columns, &format!("FROM {} WHERE {}", inner.sql, scope.over(&inner.columns).predicate()))
 }
 
 fn page_of_a_left_join(scope: &Scope<'_>) -> Rows {
@@ -93,4 +111,14 @@ fn chain_of_outer_joins(scope: &Scope<'_>) -> Rows {
         last = next.columns;
     });
     select("", &rows.columns, &format!("FROM {}", rows.sql))
+}
+
+/// A join that is filtered by an equality with a scalar subquery, which may have no row or several.
+fn join_at_a_looked_up_value(scope: &Scope<'_>) -> Rows {
+    let (left, right, other, ty) = (table(scope), table(scope), table(scope), scope.ty());
+    let both = [&left.columns[..], &right.columns].concat();
+    let (outer, inner) = (scope.over(&both).without_subqueries(), scope.over(&other.columns).without_subqueries());
+    let (on, tested) = (outer.condition(&left.columns, &right.columns), outer.column(ty).sql);
+    let value = format!("SELECT {} FROM {} WHERE {}", inner.column(ty).sql, other.sql, inner.predicate());
+    select("", &both, &format!("FROM {} JOIN {} ON {on} WHERE {tested} = ({value})", left.sql, right.sql))
 }

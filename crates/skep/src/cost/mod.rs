@@ -118,6 +118,30 @@ pub enum Work {
     TopN { input: Size, held: f64 },
 }
 
+impl Work {
+    /// The same work on sizes with their doubt allowed for.
+    pub fn hedged(mut self) -> Work {
+        let hedge = |size: &mut Size| *size = size.hedged();
+        match &mut self {
+            Work::Evaluate { .. } => {}
+            Work::Scan { output: a }
+            | Work::Copy { rows: a }
+            | Work::Materialize { rows: a }
+            | Work::Window { input: a, .. }
+            | Work::Sort { input: a }
+            | Work::TopN { input: a, .. } => hedge(a),
+            Work::Apply { outer: a, output: b }
+            | Work::HashAggregate { input: a, output: b, .. }
+            | Work::StreamAggregate { input: a, output: b, .. }
+            | Work::WindowTopN { input: a, output: b, .. } => [a, b].into_iter().for_each(hedge),
+            Work::HashJoin { probe: a, build: b, output, .. }
+            | Work::MergeJoin { left: a, right: b, output, .. }
+            | Work::NestedLoopJoin { outer: a, inner: b, output, .. } => [a, b, output].into_iter().for_each(hedge),
+        }
+        self
+    }
+}
+
 /// Costs a plan by the sum of its joins' output rows and nothing else: the measure of the join-ordering literature.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct JoinRows;

@@ -119,29 +119,25 @@ impl SingleMachine {
 
 impl CostModel for SingleMachine {
     fn cost(&self, work: &Work) -> Cost {
-        Cost::new(match *work {
+        Cost::new(match work.hedged() {
             Work::Scan { output } => output.rows * self.row + output.bytes() * self.read_byte,
             Work::Evaluate { rows, per_row } => self.evaluate(rows, per_row),
             Work::Copy { rows } => rows.bytes() * self.copy_byte,
             Work::Materialize { rows } => self.emit(rows) + self.spill(rows),
             Work::HashJoin { probe, build, output, per_row } => {
-                let [probe, build, output] = [probe, build, output].map(Size::hedged);
                 let matches = output.rows * self.fetch + self.evaluate(output.rows, per_row);
                 self.hash(build, probe.rows, output.rows) + matches + self.emit(output)
             }
             Work::MergeJoin { left, right, output, per_row } => {
-                let [left, right, output] = [left, right, output].map(Size::hedged);
                 self.evaluate(left.rows + right.rows, 2.0) + self.evaluate(output.rows, per_row) + self.emit(output)
             }
             Work::NestedLoopJoin { outer, inner, output, per_row } => {
-                let [outer, inner, output] = [outer, inner, output].map(Size::hedged);
                 // Even a side of one row is paid for as if it had a few more, since estimates err on the low side.
                 let pairs = outer.rows * (inner.rows + 4.0);
                 inner.rows * self.insert + self.hold(inner) + self.evaluate(pairs, 1.0 + per_row) + self.emit(output)
             }
             Work::Apply { outer, output } => outer.rows * self.insert + self.emit(output),
             Work::HashAggregate { input, output, per_row, calls } => {
-                let [input, output] = [input, output].map(Size::hedged);
                 let updates = input.rows * calls.count as f64 * self.update;
                 self.hash(output, input.rows, input.rows) + self.accumulate(input, per_row, calls) + updates
             }

@@ -120,11 +120,13 @@ impl Graph {
     ///
     /// A rule that takes new ids builds new nodes each time, and would never end without this guard.
     pub(crate) fn first_try(&mut self, node: &Node) -> bool {
+        !self.has_derived(node) && self.first_meeting(node)
+    }
+
+    /// Whether the running rule meets this node for the first time. It must end by some measure of its own.
+    pub(crate) fn first_meeting(&mut self, node: &Node) -> bool {
         let state = &mut self.0.analysis;
-        state
-            .firing
-            .as_ref()
-            .is_some_and(|firing| !node.lineage.has(firing.rule) && state.done.insert((firing.rule, node.id)))
+        state.firing.as_ref().is_some_and(|firing| state.done.insert((firing.rule, node.id)))
     }
 
     /// Charges for work, and says whether rules may go on.

@@ -48,7 +48,9 @@ fn from_inputs(g: &Graph, node: &Node, inputs: &[Rc<Estimate>]) -> Estimate {
         (Operator::CteRef(reader), _) => match g.producer(reader.cte).map(|producer| g.estimate(producer)) {
             Some(producer) => {
                 let read = |&(column, source): &(ColumnId, ColumnId)| (column, value_of(&g.column(source), &producer));
-                Estimate::new(producer.rows, reader.columns.iter().map(read))
+                let mut estimate = Estimate::new(producer.rows, reader.columns.iter().map(read));
+                estimate.inherit(&producer);
+                estimate
             }
             None => unknown(g, columns),
         },

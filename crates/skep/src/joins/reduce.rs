@@ -13,6 +13,9 @@ const MOST_KEPT: f64 = 0.2;
 /// It is copied only if it has at most this many operators.
 const MOST_COPIED: usize = 8;
 
+/// A join is shared only if it has at most this many operators, since its copy is explored again.
+const MOST_SHARED: usize = 32;
+
 /// An aggregate is looked for beneath no more than this many filters and projections.
 const MAX_DEPTH: usize = 8;
 
@@ -40,20 +43,23 @@ pub(crate) fn reduce_aggregate(g: &mut Graph, top: &Node) -> Option<Class> {
     Some(replace_leaf(g, &flat, top, (target.class, reduced)))
 }
 
-/// A join whose left side is an aggregate, with the aggregate's input semi-joined with the right side, which is computed
-/// once for both. So that side may be of any size, and is one that join ordering has put together.
+/// A join whose left side is an aggregate, or joins that only decide matches, with what they read semi-joined with the
+/// right side. That side is one that join ordering has put together, and is computed once for both.
 pub(crate) fn reduce_by_partner(g: &mut Graph, join: Matched<Join>) -> Option<Class> {
     let [target, partner] = join.sides();
     let facts = g.facts(partner);
     let can_share = facts.outer_columns().is_empty() && !facts.can_fail() && !facts.is_volatile();
     g.eldest(partner).matched::<Join>().filter(|_| can_share && !join.kind.preserves(Side::Left))?;
+    let is_hidden_join = !join.kind.returns(Side::Left) && g.eldest(target).matched::<Join>().is_some();
+    let read = if is_hidden_join { target } else { aggregate_at(g, target)?.1 };
     let equalities = join.condition.conjuncts().iter().filter_map(Expr::as_column_equality);
     let shares = equalities
         .flat_map(|(a, b)| [(a, b), (b, a)])
-        .filter_map(|(key, column)| Some((share_kept(g, (target, key), (partner, column))?, key, column)));
+        .filter_map(|(key, column)| Some((share_kept(g, read, (target, key), (partner, column))?, key, column)));
     let (_, key, column) = shares.min_by(|a, b| a.0.total_cmp(&b.0))?;
 
-    let (producer, fresh) = g.duplicate(&g.tree(partner));
+    let tree = Some(g.tree(partner)).filter(|tree| tree.descendants().count() <= MOST_SHARED)?;
+    let (producer, fresh) = g.duplicate(&tree);
     let (cte, name, source) = (g.new_cte(producer), "partners".into(), fresh.column(column));
     let (keys, renaming) = g.new_reader(cte, &name, &ColumnSet::of(source));
     let reduced = with_semi_join(g, &g.tree(target), key, (keys, renaming.column(source)))?;
@@ -63,12 +69,16 @@ pub(crate) fn reduce_by_partner(g: &mut Graph, join: Matched<Join>) -> Option<Cl
     Some(g.share(With { cte, name }, [producer, body]))
 }
 
-/// The share of an aggregate's keys that a column of another relation has, if that is small enough to pay.
-fn share_kept(g: &Graph, (target, key): (Class, ColumnId), (source, column): (Class, ColumnId)) -> Option<f64> {
-    let (_, grouped) = aggregate_at(g, target)?;
+/// The share of a relation's keys that a column of another has, if filtering what the first has `read` would pay.
+fn share_kept(
+    g: &Graph,
+    read: Class,
+    (target, key): (Class, ColumnId),
+    (source, column): (Class, ColumnId),
+) -> Option<f64> {
     let [of_target, of_source] = [target, source].map(|class| g.estimate(class));
     let kept = of_source.column(column)?.share_of(of_target.column(key)?);
-    (kept <= MOST_KEPT && of_source.rows <= MOST_KEPT * g.estimate(grouped).rows).then_some(kept)
+    (kept <= MOST_KEPT && of_source.rows <= MOST_KEPT * g.estimate(read).rows).then_some(kept)
 }
 
 /// The plain GROUP BY that a leaf is, beneath any filters and projections.
@@ -101,7 +111,8 @@ fn reductions<'a>(g: &'a Graph, region: &'a Region) -> impl Iterator<Item = Redu
     let pairs =
         inner.chain(attached).flat_map(|(target, sources)| sources.into_iter().map(move |source| (target, source)));
     pairs.filter(|(target, source)| target.0 != source.0).filter_map(move |((target, key), (source, column))| {
-        let kept = share_kept(g, (region.leaves[target].class, key), (region.leaves[source].class, column))?;
+        let (_, read) = aggregate_at(g, region.leaves[target].class)?;
+        let kept = share_kept(g, read, (region.leaves[target].class, key), (region.leaves[source].class, column))?;
         let tree = g.tree(region.leaves[source].class);
         (tree.descendants().count() <= MOST_COPIED && g.is_repeatable(&tree)).then_some(Reduction {
             target,
@@ -113,7 +124,7 @@ fn reductions<'a>(g: &'a Graph, region: &'a Region) -> impl Iterator<Item = Redu
     })
 }
 
-/// `tree` with a semi join on `key` beneath its aggregate.
+/// `tree` with a semi join on `key` beneath its aggregate, or above its joins.
 fn with_semi_join(g: &mut Graph, tree: &Tree, key: ColumnId, (filter, column): (Class, ColumnId)) -> Option<Class> {
     let input = tree.inputs.first()?;
     let reduced = match tree.operator() {
@@ -121,6 +132,10 @@ fn with_semi_join(g: &mut Graph, tree: &Tree, key: ColumnId, (filter, column): (
             let condition = aggregate.key(key).filter(|key| key.is_movable())?.clone().equals(g.column(column));
             let read: ColumnSet = tree.operator().read_columns();
             g.join(JoinKind::Semi, condition, &read, [input.class, filter])
+        }
+        Operator::Join(_) => {
+            let (condition, all) = (g.column(key).equals(g.column(column)), g.columns(tree.class).clone());
+            return Some(g.join(JoinKind::Semi, condition, &all, [tree.class, filter]));
         }
         Operator::Project(project) => {
             with_semi_join(g, input, project.inline(&g.column(key)).as_column()?, (filter, column))?

@@ -48,11 +48,13 @@ fn join_aggregate_semi_reduce(g: &mut Graph, top: &Node) -> Rewritten {
     joins::reduce_aggregate(g, top).or_skip("no aggregate is joined on a key with a much smaller relation")
 }
 
-/// The same for the two sides of one join, where `s` is itself a join and is computed once.
+/// The same for the two sides of one join, where `s` is itself a join and is computed once. The joins of an EXISTS or IN
+/// are reduced as an aggregate is.
 fn join_aggregate_share_reduce(g: &mut Graph, join: Matched<Join>) -> Rewritten {
     g.is_ordered(join.node()).or_skip("it has not been ordered")?;
     matches!(g.eldest(join.sides()[1]).operator(), Operator::Join(_)).or_skip("its right side is no join")?;
-    g.first_try(join.node()).or_skip("it has been tried")?;
+    // It may fire again within the copy of `s`, which is smaller.
+    g.first_meeting(join.node()).or_skip("it has been tried")?;
     joins::reduce_by_partner(g, join).or_skip("its left side is no aggregate with many more keys than the right")
 }
 

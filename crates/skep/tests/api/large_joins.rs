@@ -16,7 +16,7 @@ fn no_join_is_too_large_to_plan(#[case] parent: fn(usize) -> usize, #[values(12,
     let catalog = skep::sql::catalog(&(0..count).map(table).collect::<String>()).unwrap();
     let from: Vec<_> = (0..count).rev().map(|table| format!("t{table}")).collect();
     let conditions: Vec<_> = (1..count).map(|table| format!("t{table}.parent = t{}.k{table}", parent(table))).collect();
-    let query = format!("SELECT count(*) FROM {} WHERE {}", from.join(", "), conditions.join(" AND "));
+    let query = format!("SELECT t0.k0 FROM {} WHERE {}", from.join(", "), conditions.join(" AND "));
 
     let best = skep::optimize(&skep::sql::plan(&query, &catalog, Engine::DuckDb).unwrap(), &Statistics::new()).unwrap();
     let count_of = |name| crate::operators(&best).iter().filter(|operator| **operator == name).count();
