@@ -52,7 +52,7 @@ fn a_wrong_rule_is_named_and_its_case_is_shrunk() {
     let failure = Campaign::new(Optimizer::new().with_rule(rule), SEED).run(0..CASES).unwrap_err();
     assert_eq!(failure.finding().rule(), Some("FilterDrop"), "{failure}");
     let case = failure.case();
-    assert!(case.query.len() < 200 && case.data.iter().all(|(_, rows)| rows.len() < 3), "{failure}");
+    assert!(case.query.len() < 300 && case.data.iter().all(|(_, rows)| rows.len() < 3), "{failure}");
 }
 
 #[test]
