@@ -6,7 +6,7 @@ _default:
 test *args:
     cargo test --workspace {{ args }}
 
-# Check formatting, clippy's lints and the documentation.
+# Check formatting, clippy's lints, the documentation, and the Python with ruff and mypy.
 lint:
     .ci/run lint
 
