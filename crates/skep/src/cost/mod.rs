@@ -49,7 +49,7 @@ impl Size {
     }
 
     /// The size with its doubt allowed for.
-    pub fn hedged(self) -> Size {
+    fn hedged(self) -> Size {
         Size::new(self.rows * self.doubt, self.width)
     }
 

@@ -65,6 +65,12 @@ impl Default for SingleMachine {
 /// What a hash table keeps for each row, beside its columns.
 const SLOT_BYTES: f64 = 8.0;
 
+/// The steps that a merge join takes for each row: one to compare it, and one to move on.
+const MERGE_STEPS: f64 = 2.0;
+
+/// A nested loop is paid for as if its inner side had so many more rows, since estimates err on the low side.
+const SPARE_INNER_ROWS: f64 = 4.0;
+
 impl SingleMachine {
     fn emit(&self, rows: Size) -> f64 {
         rows.rows * self.row + rows.bytes() * self.copy_byte
@@ -129,11 +135,12 @@ impl CostModel for SingleMachine {
                 self.hash(build, probe.rows, output.rows) + matches + self.emit(output)
             }
             Work::MergeJoin { left, right, output, per_row } => {
-                self.evaluate(left.rows + right.rows, 2.0) + self.evaluate(output.rows, per_row) + self.emit(output)
+                self.evaluate(left.rows + right.rows, MERGE_STEPS)
+                    + self.evaluate(output.rows, per_row)
+                    + self.emit(output)
             }
             Work::NestedLoopJoin { outer, inner, output, per_row } => {
-                // Even a side of one row is paid for as if it had a few more, since estimates err on the low side.
-                let pairs = outer.rows * (inner.rows + 4.0);
+                let pairs = outer.rows * (inner.rows + SPARE_INNER_ROWS);
                 inner.rows * self.insert + self.hold(inner) + self.evaluate(pairs, 1.0 + per_row) + self.emit(output)
             }
             Work::Apply { outer, output } => outer.rows * self.insert + self.emit(output),

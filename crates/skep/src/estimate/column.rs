@@ -1,16 +1,14 @@
-//! What is expected of one column, and of an expression over columns.
+//! What is expected of one column.
 
 use std::f64::consts::{EULER_GAMMA, PI};
 use std::rc::Rc;
 
-use recursive::recursive;
-use skep_plan::{
-    ColumnId, ColumnStatistics, DataType, DatePart, Evidence, Expr, InstanceId, Role, ScalarOp, TableColumn, Value,
-};
+use skep_plan::{ColumnId, ColumnStatistics, DataType, Evidence, InstanceId, TableColumn};
 
 use super::common::Frequencies;
 use super::sample::Survivors;
 use super::table::Stored;
+use super::{MAX_COUNT, OUT_OF_RANGE};
 
 /// The width of a string, or of an unknown value, without statistics.
 const DEFAULT_WIDTH: f64 = 20.0;
@@ -21,7 +19,14 @@ const DEFAULT_NULLS: f64 = 0.05;
 /// How far a label's frequency is taken to lie from an even spread (0) towards Zipf's law (1).
 const TRUST_IN_ZIPF: f64 = 0.75;
 
-const DAYS_PER_YEAR: f64 = 365.2425;
+/// A width from statistics is cut to so many bytes.
+const MAX_WIDTH: f64 = 1e9;
+
+/// The least share of a column's rows that are taken to have a value.
+const LEAST_VALUED: f64 = 1e-6;
+
+/// A value of which so many rows are expected to be kept is as good as never lost.
+const SURELY_KEPT: f64 = 20.0;
 
 /// Finds the estimate of a column, unless it is an outer one.
 pub(super) type Lookup<'a> = &'a dyn Fn(ColumnId) -> Option<&'a ColumnEstimate>;
@@ -66,7 +71,7 @@ pub(super) struct Origin {
 impl ColumnEstimate {
     /// A column with so many distinct values, of which nothing else is known.
     pub(super) fn with_distinct(distinct: f64, ty: &DataType) -> ColumnEstimate {
-        let distinct = distinct.clamp(1.0, if *ty == DataType::Boolean { 2.0 } else { 1e30 });
+        let distinct = distinct.clamp(1.0, if *ty == DataType::Boolean { 2.0 } else { MAX_COUNT });
         let width = ty.fixed_width().map_or(DEFAULT_WIDTH, f64::from);
         let origin = Origin { table: None, distinct, rows: f64::INFINITY, kept: 1.0, range: None };
         ColumnEstimate {
@@ -114,7 +119,7 @@ impl ColumnEstimate {
         }
         estimate.width = figure(|s| s.width)
             .filter(|_| column.ty.fixed_width().is_none())
-            .map_or(estimate.width, |width| width.min(1e9));
+            .map_or(estimate.width, |width| width.min(MAX_WIDTH));
         ColumnEstimate { nulls, range, origin: Origin { rows, range, ..estimate.origin }, ..estimate }
     }
 
@@ -125,7 +130,7 @@ impl ColumnEstimate {
 
     /// The share of rows that are not NULL, which is never taken for none.
     pub(super) fn valued(&self) -> f64 {
-        (1.0 - self.nulls).max(1e-6)
+        (1.0 - self.nulls).max(LEAST_VALUED)
     }
 
     pub(super) fn histogram(&self) -> Option<&[f64]> {
@@ -209,71 +214,13 @@ impl ColumnEstimate {
     pub(super) fn share_within_narrowed(&self, other: &ColumnEstimate) -> f64 {
         let narrowed = other.origin.range.and(other.range).filter(|_| other.range != other.origin.range);
         let share = narrowed.and_then(|(low, high)| self.share_between(low, high + 1.0, 1.0));
-        share.map_or(1.0, |share| share.max(0.1 / self.distinct))
-    }
-
-    /// The estimate of an expression, or `None` if it reads an outer column and no other.
-    #[recursive]
-    pub(super) fn of_expr(expr: &Expr, columns: Lookup<'_>) -> Option<ColumnEstimate> {
-        let (op, args) = match expr.parts() {
-            (ScalarOp::Column(column), _) => return columns(*column).cloned(),
-            (ScalarOp::Literal(value), _) => return Some(ColumnEstimate::of_literal(value, expr.ty())),
-            (ScalarOp::Case, args) => {
-                let results = args.iter().skip(1).step_by(2).chain(args.last());
-                let distinct = |result| ColumnEstimate::of_expr(result, columns).map_or(1.0, |result| result.distinct);
-                return Some(ColumnEstimate::with_distinct(results.map(distinct).sum(), expr.ty()));
-            }
-            parts => parts,
-        };
-        let inputs: smallvec::SmallVec<[_; 2]> =
-            args.iter().filter_map(|arg| ColumnEstimate::of_expr(arg, columns)).collect();
-        let mut estimate =
-            ColumnEstimate::with_distinct(inputs.iter().map(|input| input.distinct).product(), expr.ty());
-        estimate.nulls = inputs.iter().map(|input| input.nulls).reduce(f64::max).unwrap_or(0.0);
-        let role = if let ScalarOp::Call { function, .. } = op { function.role() } else { None };
-        match (op, role, &inputs[..]) {
-            _ if expr.is_volatile() => estimate = ColumnEstimate::with_distinct(f64::MAX, expr.ty()),
-            (_, _, []) if !expr.columns().is_empty() => return None,
-            (ScalarOp::Cast | ScalarOp::TryCast, _, [input]) if *expr.ty() != DataType::Boolean => {
-                return Some(ColumnEstimate { width: estimate.width, ..input.clone() });
-            }
-            (ScalarOp::Coalesce, _, [first, ..]) => {
-                return Some(ColumnEstimate { nulls: 0.0, common: None, sample: None, ..first.clone() });
-            }
-            (_, Some(Role::DatePart(part)), [input]) => estimate.limit_to(date_part_range(part, input)),
-            (_, Some(Role::Add), [a, b]) => estimate.range = a.range.zip(b.range).map(|(a, b)| (a.0 + b.0, a.1 + b.1)),
-            (_, Some(Role::Subtract), [a, b]) => {
-                estimate.range = a.range.zip(b.range).map(|(a, b)| (a.0 - b.1, a.1 - b.0))
-            }
-            (_, Some(Role::Substring), [text, _, length]) => {
-                estimate.width = length.range.map_or(text.width, |(_, most)| most.clamp(0.0, text.width));
-                estimate.narrow((libm::pow(8.0, estimate.width) / estimate.distinct).min(1.0));
-            }
-            _ => {}
-        }
-        estimate.range = estimate.range.filter(|(min, max)| (max - min).is_finite());
-        Some(estimate)
-    }
-
-    fn of_literal(value: &Value, ty: &DataType) -> ColumnEstimate {
-        let plain = ColumnEstimate::with_distinct(1.0, ty);
-        let width = if let Value::Text(text) = value { text.len() as f64 } else { plain.width };
-        let range = value.magnitude().map(|magnitude| (magnitude, magnitude));
-        ColumnEstimate { nulls: f64::from(u8::from(value.is_null())), width, range, ..plain }
-    }
-
-    /// Accounts for the values being whole numbers in a range.
-    fn limit_to(&mut self, range: Option<(f64, f64)>) {
-        if let Some((min, max)) = range {
-            self.narrow(((max - min + 1.0) / self.distinct).min(1.0));
-            self.range = range;
-        }
+        share.map_or(1.0, |share| share.max(OUT_OF_RANGE / self.distinct))
     }
 }
 
 /// The share of values that are left, if each is in so many rows and a random `share` of the rows is kept.
 pub(super) fn share_of_values_kept(repeats: f64, share: f64) -> f64 {
-    if share >= 1.0 || share * repeats >= 20.0 {
+    if share >= 1.0 || share * repeats >= SURELY_KEPT {
         1.0
     } else if repeats <= 1.0 {
         share
@@ -299,21 +246,4 @@ fn share_below(bounds: &[f64], value: f64, step: f64) -> f64 {
         if value >= end { 1.0 } else { ((value - bucket[0]) / (end - bucket[0])).max(0.0) }
     };
     bounds.windows(2).map(share).sum::<f64>() / buckets as f64
-}
-
-fn date_part_range(part: DatePart, date: &ColumnEstimate) -> Option<(f64, f64)> {
-    let year = |days: f64| (1970.0 + (days + 0.5) / DAYS_PER_YEAR).floor();
-    Some(match part {
-        DatePart::Year => date.range.map_or((1980.0, 2030.0), |(first, last)| (year(first), year(last))),
-        DatePart::Quarter => (1.0, 4.0),
-        DatePart::Month => (1.0, 12.0),
-        DatePart::Week => (1.0, 53.0),
-        DatePart::Day => (1.0, 31.0),
-        DatePart::DayOfWeek => (0.0, 6.0),
-        DatePart::IsoDayOfWeek => (1.0, 7.0),
-        DatePart::DayOfYear => (1.0, 366.0),
-        DatePart::Hour => (0.0, 23.0),
-        DatePart::Minute | DatePart::Second => (0.0, 59.0),
-        _ => return None,
-    })
 }

@@ -5,10 +5,7 @@ use std::rc::Rc;
 use fixedbitset::FixedBitSet;
 use skep_plan::{ColumnStatistics, Comparison, Datum, Expr, ScalarOp};
 
-use super::{ColumnEstimate, dictionary};
-
-/// A value that statistics have not seen is given so many rows, since they may be stale.
-const UNSEEN_ROWS: f64 = 0.3;
+use super::{ColumnEstimate, LEAST_ROWS, MAX_COUNT, dictionary};
 
 /// How a column's listed values are spread over its rows that are not NULL.
 #[derive(Clone, Debug)]
@@ -23,7 +20,7 @@ pub(super) struct Frequencies {
 
 impl Frequencies {
     pub(super) fn new(statistics: &ColumnStatistics, rows: f64) -> Frequencies {
-        let listed: f64 = statistics.common.counts().iter().map(|(_, rows)| rows.min(1e30)).sum();
+        let listed: f64 = statistics.common.counts().iter().map(|(_, rows)| rows.min(MAX_COUNT)).sum();
         let rows = rows.max(listed).max(1.0);
         Frequencies { kept: None, rows, rest: (1.0 - listed / rows).max(0.0) }
     }
@@ -49,7 +46,7 @@ impl Listed<'_> {
     }
 
     fn share(&self, position: usize) -> f64 {
-        self.counts[position].1.min(1e30) / self.frequencies.rows
+        self.counts[position].1.min(MAX_COUNT) / self.frequencies.rows
     }
 }
 
@@ -88,7 +85,7 @@ impl ColumnEstimate {
             _ => rest * of_values,
         };
 
-        let valued = (of_listed + of_rest).max(UNSEEN_ROWS / listed.frequencies.rows).min(1.0);
+        let valued = (of_listed + of_rest).max(LEAST_ROWS / listed.frequencies.rows).min(1.0);
         let share = nulls + valued * (1.0 - self.nulls);
         let mut left = ColumnEstimate { nulls: nulls / share.max(f64::MIN_POSITIVE), ..left.clone() };
         left.distinct = (hits + if rest > 0.0 { unlisted * of_rest / rest } else { 0.0 }).clamp(1.0, self.distinct);

@@ -27,12 +27,25 @@ pub(super) fn passing<T>(
         is_comparable.then(|| start..start + usize::from(items.get(start).is_some_and(|it| *value(it) == constant)))
     };
     let is_column = |operand: &Expr| operand.as_widened_column().is_some();
+    let is_null = |item: &Expr| item.as_literal().is_some_and(Value::is_null);
+    let is_literal_list = |args: &[Expr]| match args {
+        [operand, list @ ..] => is_column(operand) && list.iter().all(|it| is_null(it) || equal_to(it).is_some()),
+        [] => false,
+    };
     match predicate.parts() {
         (ScalarOp::IsNull, [operand]) if is_column(operand) => passing.insert(null),
         (ScalarOp::IsNotNull, [operand]) if is_column(operand) => passing.insert_range(..null),
         (ScalarOp::In, [operand, list @ ..]) if is_column(operand) => {
-            for item in list.iter().filter(|item| !item.as_literal().is_some_and(Value::is_null)) {
+            for item in list.iter().filter(|item| !is_null(item)) {
                 passing.insert_range(equal_to(item)?);
+            }
+        }
+        // Evaluating it on each value would read the whole list each time.
+        (ScalarOp::Not, [test]) if *test.op() == ScalarOp::In && is_literal_list(test.args()) => {
+            // With a NULL in the list, NOT IN is never true.
+            if !test.args().iter().any(is_null) {
+                passing = self::passing(test, items, value, dialect)?;
+                passing.toggle_range(..null);
             }
         }
         (ScalarOp::Compare(comparison), [operand, constant]) if is_column(operand) && !comparison.is_null_safe() => {

@@ -3,7 +3,10 @@
 use skep_plan::Evidence;
 
 use super::groups::stored_combinations;
-use super::{ColumnEstimate, sample};
+use super::{ColumnEstimate, MAX_COUNT, sample};
+
+/// Two columns whose common values rule out any match are still expected to agree in so many pairs of rows.
+const LEAST_PAIRS: f64 = 0.1;
 
 /// The chance that two rows agree, given that none of the columns is NULL.
 #[derive(Clone, Copy)]
@@ -22,7 +25,7 @@ impl Agreement {
         let values = domain.max(a.known_distinct() * a_within).max(b.known_distinct() * b_within).max(1.0);
         let even = a_within * b_within / values;
         if a.has_common_values() || b.has_common_values() {
-            let least = 0.1 / a.origin.rows.min(1e30) / b.origin.rows.min(1e30);
+            let least = LEAST_PAIRS / a.origin.rows.min(MAX_COUNT) / b.origin.rows.min(MAX_COUNT);
             let chance = a.agreement_by_frequency(b, even.recip()).max(least).min(1.0);
             return Agreement { chance, evidence: Evidence::COMMON_VALUES };
         }
@@ -45,7 +48,7 @@ impl Agreement {
 }
 
 /// The share of pairs of rows in which none of these columns is NULL.
-pub(super) fn valued(pairs: &[[&ColumnEstimate; 2]]) -> f64 {
+fn valued(pairs: &[[&ColumnEstimate; 2]]) -> f64 {
     pairs.as_flattened().iter().map(|column| column.valued()).product::<f64>().max(f64::MIN_POSITIVE)
 }
 

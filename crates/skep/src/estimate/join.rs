@@ -9,7 +9,7 @@ use super::edges::{Edges, End};
 use super::matches::Matches;
 use super::observed::{Observed, Relations};
 use super::selectivity::Conjunction;
-use super::{ColumnEstimate, Estimate};
+use super::{ColumnEstimate, Estimate, NEAR_ZERO};
 use crate::egraph::Graph;
 use crate::joins::{LeafSet, Predicate, Region, set_of};
 
@@ -18,6 +18,12 @@ const MAX_LOG_ROWS: f64 = 480.0;
 
 /// In a larger region, following each leaf's look-ups for each of its sets would take cubic time.
 const MAX_LEAVES_TRACED: usize = 32;
+
+/// An empty leaf multiplies a join's rows by this, since zero has no logarithm.
+const LEAST_FACTOR: f64 = 1e-9;
+
+/// A column with so many distinct values for each row is taken for a key that others look up.
+const NEARLY_UNIQUE: f64 = 0.95;
 
 /// Estimates any set of a region's leaves. Its figures are logarithms, so that a thousand factors do not overflow.
 pub(crate) struct JoinSizes {
@@ -54,7 +60,7 @@ impl JoinSizes {
         let leaves: Vec<_> = region.leaves.iter().map(|leaf| g.estimate(leaf.class)).collect();
         let own = |column| leaves[region.leaf_of(column)?].column(column);
         let effect = |leaf: usize| {
-            let rows = log2(leaves[leaf].rows.max(1e-9));
+            let rows = log2(leaves[leaf].rows.max(LEAST_FACTOR));
             let Some(join) = &region.leaves[leaf].attachment else {
                 return Effect { rows, attached: rows, padding: 0.0, evidence: Evidence::empty() };
             };
@@ -63,7 +69,7 @@ impl JoinSizes {
             if join.kind == JoinKind::Full {
                 for_each = for_each.max(leaves[leaf].rows / leaves[join.left[0]].rows.max(1.0));
             }
-            let (attached, padding) = (log2(for_each.max(1e-9)), matches.padding(&join.kind));
+            let (attached, padding) = (log2(for_each.max(LEAST_FACTOR)), matches.padding(&join.kind));
             Effect { rows, attached, padding, evidence: matches.evidence }
         };
         let effects: Vec<_> = (0..leaves.len()).map(effect).collect();
@@ -75,7 +81,11 @@ impl JoinSizes {
             };
             let read = Estimate::new(1.0, predicate.expr.columns().iter().filter_map(padded));
             let Conjunction { share, evidence, .. } = Conjunction::of(&predicate.expr, &|column| read.column(column));
-            Selectivity { share: log2(share.max(1e-30)), evidence, repeats: region.leaf_implying(g, &predicate.expr) }
+            Selectivity {
+                share: log2(share.max(NEAR_ZERO)),
+                evidence,
+                repeats: region.leaf_implying(g, &predicate.expr),
+            }
         };
         let predicates = region.predicates.iter().map(share).collect();
         let beneath = leaves.iter().map(|leaf| leaf.all_evidence()).collect();
@@ -159,7 +169,7 @@ impl JoinSizes {
             let edges = self.edges().filter_map(move |ends| Some((ends.iter().find(|end| end.leaf == leaf)?, ends)));
             edges.flat_map(|(own, ends)| ends.iter().map(move |other| (own, other))).filter(|(_, it)| set.has(it.leaf))
         };
-        let is_key = |end: &End| distinct(end) >= self.leaves[end.leaf].rows * 0.95;
+        let is_key = |end: &End| distinct(end) >= self.leaves[end.leaf].rows * NEARLY_UNIQUE;
         let (mut looked_up, mut pending) = (set_of([leaf], self.leaves.len()), vec![leaf]);
         while let Some(next) = pending.pop().filter(|_| self.leaves.len() <= MAX_LEAVES_TRACED) {
             pending

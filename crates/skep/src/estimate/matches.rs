@@ -5,11 +5,14 @@ use smallvec::SmallVec;
 
 use super::column::Lookup;
 use super::selectivity::Conjunction;
-use super::{ColumnEstimate, Estimate, sample};
+use super::{ColumnEstimate, Estimate, NEAR_ZERO, sample};
 use crate::egraph::Graph;
 
 /// The least share of rows that an anti join is expected to keep. Taking it for empty would hide bad plans above it.
 const LEAST_UNMATCHED: f64 = 0.1;
+
+/// If the rows that match have fewer partners than this on average, each is taken to have just one.
+const NEARLY_ONE_MATCH: f64 = 1.5;
 
 /// How a row from elsewhere fares against one side of a join.
 pub(super) struct Matches {
@@ -54,12 +57,12 @@ impl Matches {
         let pairs: SmallVec<[_; 2]> = keys.iter().map(|key| [&key.own, &key.other]).collect();
         if let Some(share) = sample::agreement(&pairs, agreeing / side.rows) {
             // More matches than expected may be more for each row, unless a row has but one.
-            let lift = side.rows * share / agreeing.max(1e-30);
-            present = (present * if agreeing < 1.5 * present { lift } else { lift.min(1.0) }).min(1.0);
+            let lift = side.rows * share / agreeing.max(NEAR_ZERO);
+            present = (present * if agreeing < NEARLY_ONE_MATCH * present { lift } else { lift.min(1.0) }).min(1.0);
             (agreeing, evidence) = (side.rows * share, evidence | Evidence::SAMPLE);
         }
         // A row whose keys are present has this many tries at the other conjuncts.
-        let tries = (agreeing / present.max(1e-30)).max(1.0);
+        let tries = (agreeing / present.max(NEAR_ZERO)).max(1.0);
         let passes = if others >= 1.0 { 1.0 } else { -libm::expm1(tries * libm::log1p(-others)) };
         let count = agreeing * others;
         Matches { count, chance: (present * passes).min(count), evidence }

@@ -8,6 +8,7 @@ mod common;
 mod dictionary;
 mod edges;
 mod equality;
+mod expr;
 mod groups;
 mod join;
 mod matches;
@@ -32,6 +33,18 @@ use table::Source;
 
 use crate::Size;
 use crate::egraph::{Class, Graph};
+
+/// A figure from statistics is cut to this, so that a product of several stays finite.
+const MAX_COUNT: f64 = 1e30;
+
+/// A figure is raised to this before it is divided by, or its logarithm is taken.
+const NEAR_ZERO: f64 = 1e-30;
+
+/// However complete statistics are, an outcome is given so many of a table's rows, since they may be stale.
+const LEAST_ROWS: f64 = 0.3;
+
+/// Statistics may be stale, so what lies beyond a column's range is given this share of one value's rows.
+const OUT_OF_RANGE: f64 = 0.1;
 
 /// What is expected of one class.
 #[derive(Clone, Debug)]

@@ -15,6 +15,12 @@ use super::{ColumnEstimate, Estimate, matches};
 use crate::egraph::{Graph, Node};
 use crate::joins::Region;
 
+/// How often a recursive step is taken to run. No statistic tells.
+const RECURSIVE_ROUNDS: f64 = 10.0;
+
+/// The share of its most possible rows that INTERSECT or EXCEPT is taken to keep.
+const KEPT_BY_COMPARISON: f64 = 0.5;
+
 pub(super) fn estimate(g: &Graph, node: &Node) -> Estimate {
     if let Some(region) = Region::for_estimate(g, node) {
         return region.estimate(g);
@@ -59,9 +65,6 @@ fn from_inputs(g: &Graph, node: &Node, inputs: &[Rc<Estimate>]) -> Estimate {
         }
     }
 }
-
-/// How often a recursive step is taken to run. No statistic tells.
-const RECURSIVE_ROUNDS: f64 = 10.0;
 
 pub(super) fn unknown(g: &Graph, columns: &ColumnSet) -> Estimate {
     guessed(g, DEFAULT_ROWS, columns)
@@ -188,7 +191,7 @@ fn of_set_op(g: &Graph, set: &SetOp, inputs: &[Rc<Estimate>]) -> Estimate {
         SetKind::Except => inputs.first().map_or(0.0, |first| first.rows),
     };
     let rows = if set.all { rows } else { groups(columns.iter().map(|(_, column)| column), rows).count };
-    Estimate::new(if set.kind == SetKind::Union { rows } else { rows / 2.0 }, columns)
+    Estimate::new(if set.kind == SetKind::Union { rows } else { rows * KEPT_BY_COMPARISON }, columns)
 }
 
 /// The column of a union of two branches, each given with its rows. Branches mostly draw on the same values.

@@ -6,10 +6,10 @@ use recursive::recursive;
 use skep_plan::{ColumnId, Comparison, Evidence, Expr, Role, ScalarOp, Value};
 use smallvec::SmallVec;
 
-use super::Estimate;
 use super::column::{ColumnEstimate, Lookup, step};
 use super::equality::Agreement;
 use super::sample::{Trial, Verdict};
+use super::{Estimate, OUT_OF_RANGE};
 
 /// For `<` and its kin, where nothing says how the values lie.
 const INEQUALITY: f64 = 1.0 / 3.0;
@@ -17,8 +17,12 @@ const INEQUALITY: f64 = 1.0 / 3.0;
 /// The least share of groups whose count or sum lies beyond any bound.
 const TAIL: f64 = 0.01;
 
-/// Statistics may be stale, so what lies beyond a column's range is given this share of one value's rows.
-const OUT_OF_RANGE: f64 = 0.1;
+/// The least share that `<>` keeps, and that `NOT` does.
+const LEAST_UNEQUAL: f64 = 0.1;
+const LEAST_NEGATED: f64 = 0.01;
+
+/// For a Boolean column, and for a comparison of which an operand has no estimate.
+const EVEN_ODDS: f64 = 0.5;
 
 /// For a predicate that skep has no model of.
 const UNKNOWN: f64 = 0.25;
@@ -139,7 +143,10 @@ fn lone_column(expr: &Expr) -> Option<&Expr> {
 /// The `x` of `x = 1 OR x = 2 OR ..`.
 fn listed_operand(options: &[Expr]) -> Option<&Expr> {
     let operand = options.first()?.args().first()?;
-    let lists = |option: &Expr| matches!(option.parts(), (ScalarOp::Compare(Comparison::Eq), [a, b]) if a == operand && b.columns().is_empty());
+    let lists = |option: &Expr| match option.parts() {
+        (ScalarOp::Compare(Comparison::Eq), [a, b]) => a == operand && b.columns().is_empty(),
+        _ => false,
+    };
     options.iter().all(lists).then_some(operand)
 }
 
@@ -195,7 +202,7 @@ impl Test<'_> {
             }
             Test::AnyOf(items) => pick(column, items.iter().map(|item| weight(column, item)).sum()),
             Test::Compare(Comparison::Eq | Comparison::NotDistinct, item) => pick(column, weight(column, item)),
-            Test::Compare(Comparison::Ne, item) => (1.0 - one_value * weight(column, item).floor()).max(0.1),
+            Test::Compare(Comparison::Ne, item) => (1.0 - one_value * weight(column, item).floor()).max(LEAST_UNEQUAL),
             Test::Compare(comparison, bound) => {
                 let share =
                     bounded(column, comparison, bound).map_or(INEQUALITY, |share| share.max(one_value * OUT_OF_RANGE));
@@ -258,18 +265,18 @@ fn unrestricting(conjunct: &Expr, columns: Lookup<'_>) -> (f64, Evidence) {
         (ScalarOp::Not, [operand]) => {
             let nulls = operand.args().first().and_then(estimate).map_or(0.0, |tested| tested.nulls);
             let Conjunction { share, evidence, .. } = Conjunction::of(operand, columns);
-            return ((1.0 - share - nulls).max(0.01), evidence);
+            return ((1.0 - share - nulls).max(LEAST_NEGATED), evidence);
         }
         (ScalarOp::Compare(comparison), [a, b]) => match estimate(a).zip(estimate(b)) {
             Some((a, b)) => return compared(*comparison, &a, &b),
-            None => 0.5,
+            None => EVEN_ODDS,
         },
         (ScalarOp::Call { function, .. }, [text, pattern, ..])
             if matches!(function.role(), Some(Role::Like | Role::ILike)) =>
         {
             estimate(text).map_or(UNKNOWN, |text| like(&text, pattern))
         }
-        (ScalarOp::Column(_), _) => 0.5,
+        (ScalarOp::Column(_), _) => EVEN_ODDS,
         _ => UNKNOWN,
     };
     (guess, Evidence::GUESS)
@@ -281,7 +288,7 @@ fn compared(comparison: Comparison, a: &ColumnEstimate, b: &ColumnEstimate) -> (
     match comparison {
         Comparison::Eq => (valued * chance, evidence),
         Comparison::NotDistinct => (chance, evidence),
-        Comparison::Ne | Comparison::Distinct => (valued * (1.0 - chance).max(0.1), evidence),
+        Comparison::Ne | Comparison::Distinct => (valued * (1.0 - chance).max(LEAST_UNEQUAL), evidence),
         _ => (valued * INEQUALITY, Evidence::GUESS),
     }
 }

@@ -12,8 +12,8 @@ use skep_plan::{
 use smallvec::SmallVec;
 
 use super::common::Frequencies;
-use super::sample::{Measurements, Survivors};
-use super::{ColumnEstimate, Estimate};
+use super::sample::{Measurements, Survivors, append_code};
+use super::{ColumnEstimate, Estimate, MAX_COUNT};
 use crate::egraph::Graph;
 
 /// The rows of a table without statistics, and of an opaque operator without inputs.
@@ -27,7 +27,7 @@ pub(super) type Positions = SmallVec<[usize; 3]>;
 pub(super) struct Source {
     pub(super) instance: Arc<TableInstance>,
     pub(super) dialect: Dialect,
-    pub(super) rows: f64,
+    rows: f64,
     statistics: Option<Arc<TableStatistics>>,
     /// The number of sampled rows.
     pub(super) sampled: usize,
@@ -46,7 +46,7 @@ pub(super) struct Stored {
 }
 
 fn rows_of(statistics: Option<&Arc<TableStatistics>>) -> Option<f64> {
-    Some(statistics?.rows.filter(|rows| *rows >= 0.0)?.clamp(1.0, 1e30))
+    Some(statistics?.rows.filter(|rows| *rows >= 0.0)?.clamp(1.0, MAX_COUNT))
 }
 
 impl Source {
@@ -110,7 +110,7 @@ impl Source {
             let sample = self.sample_of(self.column(position)?)?;
             for (row, &code) in rows.iter_mut().zip(sample.codes()) {
                 let valued = row.filter(|_| usize::from(code) < sample.values().len());
-                *row = valued.map(|row| row.rotate_left(13) ^ u64::from(code));
+                *row = valued.map(|row| append_code(row, code));
             }
         }
         let mut rows: Vec<u64> = rows.into_iter().flatten().collect();

@@ -1,4 +1,4 @@
-//! Common values, sampled rows and column groups, as the file has them.
+//! Common values and sampled rows, as the file has them.
 
 use std::fmt;
 

@@ -1,10 +1,15 @@
 //! Writing the statistics file: a line for each column, so that two files can be compared.
 
+use std::ops::Range;
+
 use serde::Serialize;
 
 use super::VERSION;
 use super::values::{Listed, Number, Sample};
 use crate::{ColumnGroup, ColumnStatistics, DataType, Datum, Notation, Statistics, TableStatistics};
+
+/// The days of the years 1 to 9999. The reader knows a date by its four-digit year.
+const FOUR_DIGIT_YEARS: Range<f64> = -719_162.0..2_932_897.0;
 
 impl Statistics {
     /// The statistics file that [`Statistics::from_json`] reads. Observed row counts are no part of it.
@@ -86,8 +91,6 @@ impl Column {
 fn bound(place: f64, notation: Notation) -> Listed {
     let ty = if place.fract() == 0.0 { DataType::Date } else { DataType::Timestamp };
     let number = Datum::number(place);
-    // The reader takes a date by its four-digit year.
-    let date =
-        number.to_value(&ty).filter(|_| notation == Notation::Date && (-719_162.0..2_932_897.0).contains(&place));
+    let date = number.to_value(&ty).filter(|_| notation == Notation::Date && FOUR_DIGIT_YEARS.contains(&place));
     Listed(date.map_or(number, |date| Datum::Text(date.to_string().into())))
 }

@@ -85,3 +85,9 @@ fn an_estimate_names_its_evidence(#[case] strength: Strength, #[case] evidence: 
     let root = plan("SELECT * FROM review WHERE stars > 4 AND item = 3 OR stars = 1 AND item = 1", strength);
     assert_eq!(root.evidence, evidence);
 }
+
+#[test]
+fn not_in_keeps_the_sampled_rows_that_in_does_not() {
+    let estimate = rows("SELECT 1 FROM item WHERE class NOT IN (1, 2, 3, 4, 5, 77)", Strength::Samples);
+    assert_eq!(estimate.round() as usize, count("item", |item| !(1..=5).contains(&item[1])));
+}

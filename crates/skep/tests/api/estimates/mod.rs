@@ -1,6 +1,7 @@
 //! Estimates of a small shop's data, which is skewed and correlated, under statistics of each strength.
 
 mod accuracy;
+mod hostile;
 mod laws;
 
 use std::collections::BTreeMap;

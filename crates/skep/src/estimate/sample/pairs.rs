@@ -1,0 +1,58 @@
+//! What two samples say of a join: the pairs of their rows that agree.
+
+use smallvec::SmallVec;
+
+use super::{Agreeing, Sampled, append_code, plausible, together};
+use crate::estimate::{ColumnEstimate, LEAST_ROWS, dictionary};
+
+/// The share of pairs of rows that agree on these pairs of columns, if both sides are sampled. The other figures expect
+/// `share`.
+pub(in crate::estimate) fn agreement(pairs: &[[&ColumnEstimate; 2]], share: f64) -> Option<f64> {
+    let side = |side: usize| together(pairs.iter().map(|pair| Some(pair[side])));
+    let (a, b) = (side(0)?, side(1)?);
+    let key = |side: &[Sampled]| (side.iter().map(|it| it.position).collect(), side[0].survivors.rows.clone());
+    let mut known = a[0].source.measurements.matches.borrow_mut();
+    let seen = *known.entry((b[0].source.instance.id, [key(&a), key(&b)])).or_insert_with(|| count_agreeing(&a, &b));
+
+    let [(a_rows, a_fraction), (b_rows, b_fraction)] =
+        [a[0], b[0]].map(|side| (side.survivors.expected, side.source.fraction()));
+    let (all_pairs, fraction) = (a_rows * b_rows, a_fraction * b_fraction);
+    // Pairs come in clumps: a row that is sampled or not brings all its partners, or none.
+    let clump = |fraction: f64, partners: f64| if fraction < 1.0 { share * partners } else { 0.0 };
+    let clump = clump(a_fraction, b_rows).max(clump(b_fraction, a_rows)).max(1.0);
+    // A row meets itself as often as it is sampled, which is far oftener than it meets another.
+    let own = seen.own * a_fraction;
+    let others =
+        clump * plausible((share * all_pairs - own).max(0.0) / clump, (seen.pairs - seen.own) / clump, fraction);
+    Some(((own + others).max(LEAST_ROWS * fraction) / all_pairs).min(1.0))
+}
+
+fn count_agreeing(a: &[Sampled<'_>], b: &[Sampled<'_>]) -> Agreeing {
+    // For each pair of columns and each side, the codes of values that both have are numbered from one.
+    let numbering = |(a, b): (&Sampled, &Sampled)| {
+        let values = [a, b].map(|side| side.column.values());
+        let mut numbers = values.map(|values| vec![0u16; values.len() + 1]);
+        for (number, (x, y)) in (1..).zip(dictionary::shared(values, |value| value)) {
+            (numbers[0][x], numbers[1][y]) = (number, number);
+        }
+        numbers
+    };
+    let numbers: SmallVec<[_; 2]> = a.iter().zip(b).map(numbering).collect();
+    let key = |side: usize, row: usize| {
+        [a, b][side].iter().zip(&numbers).try_fold(0u64, |key, (Sampled { column, .. }, numbers)| {
+            let number = numbers[side][usize::from(column.codes()[row])];
+            (number > 0).then(|| append_code(key, number))
+        })
+    };
+    let (a_rows, b_rows) = (&a[0].survivors.rows, &b[0].survivors.rows);
+    let mut counts = rustc_hash::FxHashMap::<u64, u32>::default();
+    a_rows.ones().filter_map(|row| key(0, row)).for_each(|key| *counts.entry(key).or_default() += 1);
+    let pairs: u32 = b_rows.ones().filter_map(|row| counts.get(&key(1, row)?)).sum();
+    let meets_itself = |&row: &usize| key(0, row).is_some() && key(0, row) == key(1, row);
+    let own = if a[0].source.is_same_table(b[0].source) {
+        a_rows.intersection(b_rows).filter(meets_itself).count()
+    } else {
+        0
+    };
+    Agreeing { pairs: pairs.into(), own: own as f64 }
+}
