@@ -4,7 +4,7 @@ use std::path::{self, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use skep::sql;
-use skep_stats::{Analysis, Analyzer, Samples};
+use skep_stats::{Analysis, Analyzer, Samples, data_files};
 
 use crate::Status;
 use crate::args::AnalyzeArgs;
@@ -31,6 +31,16 @@ fn check_outputs(args: &AnalyzeArgs) -> Result<(), Diagnostic> {
     for output in outputs(args) {
         if taken.contains(&resolve(output)) {
             return Err(Diagnostic::new(format!("{} is named twice, and would be overwritten", output.display())));
+        }
+        if output.is_file() {
+            // A folder that cannot be listed is reported by the analysis.
+            let folders = args.paths.iter().map(resolve).filter(|folder| resolve(output).starts_with(folder));
+            if folders.filter_map(|folder| data_files(&folder).ok()).any(|files| files.contains(&resolve(output))) {
+                return Err(Diagnostic::new(format!(
+                    "{} is among the data, and would be overwritten",
+                    output.display()
+                )));
+            }
         }
         taken.push(resolve(output));
     }

@@ -247,6 +247,7 @@ fn analyze_keeps_samples_unless_told_not_to(#[case] flag: &str, #[case] kept: bo
 #[case("ta.csv cut.parquet --output stats.json", 1, "cut.parquet: the Parquet file is truncated")]
 #[case("ta.csv absent.csv --output stats.json", 1, "absent.csv: ")]
 #[case("ta.csv --output stats.json --write-catalog absent/schema.sql", 1, "cannot write absent/schema.sql")]
+#[case(". --output ta.csv", 2, "ta.csv is among the data")]
 #[case("ta.csv --output ./ta.csv", 2, "would be overwritten")]
 #[case("ta.csv --output stats.json --write-catalog stats.json", 2, "would be overwritten")]
 fn a_failed_analysis_leaves_the_files_as_they_were(#[case] args: &str, #[case] status: i32, #[case] message: &str) {

@@ -18,7 +18,7 @@ pub(crate) enum Kind {
     Number,
     Time,
     Text,
-    /// No more than how many are NULL, and how large the others are.
+    /// Only which are equal, and how large they are.
     Opaque,
 }
 
@@ -92,7 +92,7 @@ fn print(place: f64, ty: &DataType) -> String {
     Datum::number(place).to_value(ty).map_or_else(|| place.to_string(), |value| value.to_string())
 }
 
-fn print_uuid(bytes: &[u8]) -> String {
+pub(crate) fn print_uuid(bytes: &[u8]) -> String {
     let dash = |position| if matches!(position, 4 | 6 | 8 | 10) { "-" } else { "" };
     bytes.iter().enumerate().map(|(position, byte)| format!("{}{byte:02x}", dash(position))).collect()
 }

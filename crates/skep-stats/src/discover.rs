@@ -49,6 +49,13 @@ pub(crate) fn tables(paths: &[&Path], catalog: &Catalog, warnings: &mut Vec<Stri
     }
 }
 
+/// The files in or beneath a folder that an analysis of it reads, in order of path.
+pub fn data_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let table =
+        Finder { catalog: &Catalog::new(), warnings: &mut Vec::new() }.table(folder, vec![folder.to_owned()])?;
+    Ok(table.into_iter().flat_map(|table| table.files).map(|file| file.path).collect())
+}
+
 /// The catalog's tables that a file or folder of this name may hold: `orders`, or `sales.orders`.
 pub(crate) fn declared<'a>(catalog: &'a Catalog, name: &str) -> Vec<&'a Arc<Table>> {
     let Some((schema, own)) = name.rsplit_once('.').filter(|_| catalog.tables_named(name).is_empty()) else {
@@ -70,7 +77,26 @@ impl Finder<'_> {
         if is_folder && self.are_parts(path, &entries) {
             return Ok(self.table(path, entries)?.into_iter().collect());
         }
-        entries.iter().filter_map(|entry| self.table(entry, vec![entry.clone()]).transpose()).collect()
+        let mut tables = Vec::new();
+        for entry in entries {
+            if entry.is_dir() && self.is_schema(&entry) {
+                tables.extend(self.tables_at(&entry)?);
+            } else if let Some(mut table) = self.table(&entry, vec![entry.clone()])? {
+                let qualified = format!("{}.{}", table_name(path), table.name);
+                if is_folder && !declared(self.catalog, &qualified).is_empty() {
+                    table.name = qualified;
+                }
+                tables.push(table);
+            }
+        }
+        Ok(tables)
+    }
+
+    /// Whether a folder is named as a schema of the catalog, and as none of its tables.
+    fn is_schema(&self, folder: &Path) -> bool {
+        let name = table_name(folder);
+        let mut schemas = self.catalog.tables().filter_map(|table| table.schema.last());
+        schemas.any(|schema| schema.eq_ignore_ascii_case(&name)) && declared(self.catalog, &name).is_empty()
     }
 
     /// Whether a folder's entries are the parts of one table, rather than a table each.

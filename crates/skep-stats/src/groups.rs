@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use skep_plan::Table;
 
-use crate::convert::Kind;
 use crate::dataset::Dataset;
 
 /// The most groups of a table. Each costs about as much time as a column.
@@ -48,10 +47,7 @@ pub(crate) fn choose(dataset: &Dataset, tables: &[&Table]) -> Vec<Vec<usize>> {
     groups.extend(parts);
     groups.extend(guesses.into_iter().map(|(pair, _)| pair).take(MOST_GUESSES));
 
-    let index = |position: &usize| {
-        let index = dataset.columns.binary_search_by_key(position, |column| column.position).ok()?;
-        (dataset.columns[index].kind() != Kind::Opaque).then_some(index)
-    };
+    let index = |position: &usize| dataset.columns.binary_search_by_key(position, |column| column.position).ok();
     let mut seen = BTreeSet::new();
     let groups = groups.iter().filter_map(|group| group.iter().map(index).collect::<Option<BTreeSet<_>>>());
     groups.filter(|group| group.len() > 1 && seen.insert(group.clone())).take(MOST_GROUPS).map(Vec::from_iter).collect()
@@ -74,7 +70,7 @@ fn subsets(members: &[usize]) -> Vec<Vec<usize>> {
 /// Measures are seldom compared for equality.
 fn can_join(table: &Table, position: usize) -> bool {
     let ty = &table.columns[position].ty;
-    Kind::of(ty) != Kind::Opaque && !ty.is_float() && !matches!(ty, skep_plan::DataType::Decimal { scale: 1.., .. })
+    !ty.is_float() && !matches!(ty, skep_plan::DataType::Decimal { scale: 1.., .. })
 }
 
 fn is_key_like(table: &Table, position: usize) -> bool {

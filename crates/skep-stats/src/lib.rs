@@ -25,4 +25,5 @@ mod source;
 mod summary;
 
 pub use analyzer::{Analysis, Analyzer, Progress, Samples};
+pub use discover::data_files;
 pub use error::Error;

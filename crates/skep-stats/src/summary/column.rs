@@ -8,7 +8,7 @@ use super::profile::{BUCKETS, ColumnProfile, MOST_FREQUENT, MOST_LISTED, MOST_PA
 use super::sample::LONGEST_SAMPLED;
 use super::tally::Tally;
 use crate::batch::{Cell, Cells};
-use crate::convert::Kind;
+use crate::convert::{Kind, print_uuid};
 use crate::dataset::Column;
 
 /// No string of more bytes is listed as a common value.
@@ -34,7 +34,7 @@ struct Seen<'a> {
 impl ColumnSummary {
     /// Up to `limit` values are counted exactly.
     pub fn new(kind: Kind, limit: usize) -> ColumnSummary {
-        let tally = Tally::new(if kind == Kind::Opaque { 0 } else { limit });
+        let tally = Tally::new(limit);
         ColumnSummary { kind, tally, values: Cells::default(), min: f64::INFINITY, max: f64::NEG_INFINITY, bytes: 0 }
     }
 
@@ -72,18 +72,28 @@ impl ColumnSummary {
             figures.width = Some((self.bytes as f64 / present * 100.0).round() / 100.0);
         }
         let mut profile = ColumnProfile::new(column, figures);
-        if self.kind == Kind::Opaque {
+        let is_uuid = matches!(&column.ty, DataType::Opaque(name) if name.eq_ignore_ascii_case("UUID"));
+        // Of a list, a map or a struct no more is read than whether it is NULL.
+        if self.kind == Kind::Opaque && present > 0.0 && self.bytes == 0 && self.min > self.max {
             return profile;
         }
         let distinct = self.distinct(&column.ty);
         profile.figures.distinct = Some(distinct);
+        if self.kind == Kind::Opaque && !is_uuid {
+            return profile;
+        }
+        let seen = self.seen(sample);
+        let scale = if self.tally.is_exact() { 1.0 } else { rows as f64 / sample.len() as f64 };
+        if is_uuid {
+            // Common values show a skewed key. A sample of UUIDs would take the room of many other columns.
+            profile.frequent = self.frequent(&seen, distinct, scale, listed_uuid);
+            return profile;
+        }
         profile.figures.notation = if self.kind == Kind::Time { Notation::Date } else { Notation::Number };
         let sampled = (0..sample.len().min(SampledColumn::MAX_ROWS)).map(|row| datum(sample.get(row)));
         profile.sample = Some(sampled.collect());
 
-        let seen = self.seen(sample);
-        let scale = if self.tally.is_exact() { 1.0 } else { rows as f64 / sample.len() as f64 };
-        profile.frequent = self.frequent(&seen, distinct, scale);
+        profile.frequent = self.frequent(&seen, distinct, scale, listed);
         if self.tally.is_exact() && seen.len() <= if column.is_partition_key { MOST_PARTITIONS } else { MOST_LISTED } {
             profile.complete = seen.iter().map(|seen| Some((listed(seen.value)?, seen.rows))).collect();
         }
@@ -117,7 +127,7 @@ impl ColumnSummary {
 
     /// The values that are commoner than chance makes any in a uniform column, commonest first. Each row that was seen
     /// stands for `scale` of the table's.
-    fn frequent(&self, seen: &[Seen], distinct: f64, scale: f64) -> Vec<(Datum, f64)> {
+    fn frequent(&self, seen: &[Seen], distinct: f64, scale: f64, list: fn(Cell) -> Option<Datum>) -> Vec<(Datum, f64)> {
         let mean = seen.iter().map(|seen| seen.rows).sum::<f64>() / distinct;
         // Bernstein's inequality, at a chance of e^-5 for all the values together.
         let surprise = f64::from((distinct as u64).max(1).ilog2()) * std::f64::consts::LN_2 + 5.0;
@@ -128,7 +138,7 @@ impl ColumnSummary {
             let (sampled, error) = (seen.rows * scale, 3.0 * (seen.rows * scale * (scale - 1.0)).sqrt());
             let counted = self.tally.count(seen.hash).min(self.tally.total() as f64);
             let rows = if (counted - sampled).abs() <= error { counted } else { sampled.round() };
-            if let Some(value) = listed(seen.value) {
+            if let Some(value) = list(seen.value) {
                 *counts.entry(value).or_default() += rows;
             }
         }
@@ -165,6 +175,15 @@ fn datum(value: Cell) -> Option<Datum> {
             let is_cut = bytes.len() == LONGEST_SAMPLED;
             Some(Datum::Text(text.strip_suffix(char::REPLACEMENT_CHARACTER).filter(|_| is_cut).unwrap_or(&text).into()))
         }
+    }
+}
+
+/// A UUID as a query spells it, whether a file has its 16 bytes or its text.
+fn listed_uuid(value: Cell) -> Option<Datum> {
+    match value {
+        Cell::Text(bytes) if bytes.len() == 16 => Some(Datum::Text(print_uuid(bytes).into())),
+        Cell::Text(text) => listed(Cell::Text(&text.to_ascii_lowercase())),
+        Cell::Null | Cell::Number(_) => None,
     }
 }
 

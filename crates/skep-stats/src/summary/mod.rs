@@ -19,7 +19,6 @@ pub(crate) use self::profile::{Detail, TableProfile};
 use self::sample::Sample;
 use self::tally::Tally;
 use crate::batch::{Cells, mix};
-use crate::convert::Kind;
 use crate::dataset::{Column, Dataset};
 use crate::{Error, parallel};
 
@@ -116,18 +115,18 @@ impl Summary {
         let columns: Vec<_> = columns
             .map(|(index, ((summary, column), sample))| {
                 let mut profile = summary.finish(column, self.rows, sample);
-                if holds_key(&[index]) && column.kind() != Kind::Opaque {
+                if holds_key(&[index]) {
                     profile.figures.distinct = profile.figures.nulls.map(|nulls| self.rows as f64 - nulls);
                 }
                 profile
             })
             .collect();
         let group = |(members, tally): (&Vec<usize>, Tally)| {
-            let product: f64 = members.iter().filter_map(|&member| columns[member].figures.distinct).product();
+            let product = members.iter().map(|&member| columns[member].figures.distinct).product::<Option<f64>>()?;
             let distinct = if holds_key(members) { tally.total() as f64 } else { tally.distinct().min(product) };
-            ColumnGroup::new(members.iter().map(|&member| &columns[member].name), distinct)
+            Some(ColumnGroup::new(members.iter().map(|&member| &columns[member].name), distinct))
         };
-        let groups = groups.iter().zip(self.groups).map(group).collect();
+        let groups = groups.iter().zip(self.groups).filter_map(group).collect();
         TableProfile { name: dataset.name.clone(), rows: self.rows, groups, columns }
     }
 }

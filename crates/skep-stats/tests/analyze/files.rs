@@ -1,7 +1,10 @@
 //! Which files make which tables, and what is said of those that do not fit.
 
 use std::fs;
+use std::io::Write;
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use rstest::rstest;
 use skep_plan::{DataType, Table};
 
@@ -24,6 +27,30 @@ fn files_make_tables(#[case] files: &str, #[case] tables: &str) {
     let rows: Vec<_> =
         found.statistics.tables().map(|(name, table)| format!("{name}={}", table.rows.unwrap())).collect();
     assert_eq!(rows.join(" "), tables);
+}
+
+#[test]
+fn a_gzipped_file_in_a_folder_is_a_table() {
+    let folder = Folder::new().text("items.csv", "sku\n1\n");
+    let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
+    gzip.write_all(b"id\n7\n8\n").unwrap();
+    fs::write(folder.path("orders.csv.gz"), gzip.finish().unwrap()).unwrap();
+    let found = folder.analyze();
+    assert_eq!(common(&found, "orders.id"), "7:1 8:1");
+    assert_eq!(found.warnings, [""; 0]);
+}
+
+#[test]
+fn a_folder_named_as_a_schema_holds_its_tables() {
+    let folder = Folder::new().text("hr/t.csv", "n\n1\n").text("sales/t/0.csv", "n\n1\n2\n");
+    let tables = ["hr", "sales"].map(|schema| {
+        let mut table = Table::new("t").column("n", DataType::Int);
+        table.schema = vec![schema.into()];
+        table
+    });
+    let found = folder.analyze_as(tables.clone()).unwrap();
+    assert_eq!(tables.map(|table| found.statistics.table(&table).unwrap().rows), [Some(1.0), Some(2.0)]);
+    assert_eq!(found.warnings, [""; 0]);
 }
 
 #[test]

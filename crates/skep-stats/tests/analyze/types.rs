@@ -53,6 +53,29 @@ fn values_of_another_type_are_refused(#[case] field: &str, #[case] value: Stored
     assert!(error.to_string().ends_with(message), "{error}");
 }
 
+#[rstest]
+#[case("int64 a (TIMESTAMP(MICROS,true))", Int64(vec![Some(1), Some(2), None, Some(1)]))]
+#[case("int64 a (TIME(MICROS,false))", Int64(vec![Some(1), Some(2), None, Some(1)]))]
+#[case("binary a", Bytes(vec![Some(vec![255]), Some(vec![254]), None, Some(vec![255])]))]
+fn a_type_without_a_model_has_its_values_counted(#[case] field: &str, #[case] values: Stored) {
+    let found = one(field, values).analyze();
+    let a = column(&found, "t.a");
+    assert_eq!([a.distinct, a.nulls, a.min], [Some(2.0), Some(1.0), None]);
+    assert!(a.sample.is_none());
+}
+
+#[test]
+fn a_skewed_uuid_is_listed_alike_from_bytes_and_from_text() {
+    let (uuid, keys) = ("abababab-abab-abab-abab-abababababab", || (0..50_u8).chain([0xab; 100]));
+    let bytes = one("fixed_len_byte_array(16) a (UUID)", Fixed(keys().map(|key| Some(vec![key; 16])).collect()));
+    let lines: String = keys().map(|key| uuid.replace("ab", &format!("{key:02X}")) + "\n").collect();
+    for folder in [bytes, Folder::new().text("t.csv", &format!("a\n{lines}"))] {
+        let found = folder.analyze_as([Table::new("t").column("a", DataType::Opaque("uuid".into()))]).unwrap();
+        assert_eq!(column(&found, "t.a").distinct, Some(51.0));
+        assert_eq!(common(&found, "t.a"), format!("{uuid}:100"));
+    }
+}
+
 #[test]
 fn a_nested_column_has_its_nulls_counted() {
     let folder = Folder::new();
