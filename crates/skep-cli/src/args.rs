@@ -7,6 +7,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use skep::Engine;
 
+use crate::cluster::ClusterArgs;
+
 /// A cost-based SQL optimizer: SQL in, the cheapest plan out
 #[derive(Parser)]
 #[command(name = "skep", version)]
@@ -71,6 +73,9 @@ pub struct OptimizeArgs {
     /// Print each step of the optimizer on standard error; RUST_LOG filters them
     #[arg(long)]
     pub trace: bool,
+
+    #[command(flatten)]
+    pub cluster: ClusterArgs,
 }
 
 #[derive(Args)]

@@ -47,6 +47,13 @@ impl Diagnostic {
         Diagnostic::new(&error.message).at(source, error.line, error.column, offset..offset)
     }
 
+    /// An error about these bytes of a file.
+    pub fn in_file(source: &Source, span: Range<usize>, message: impl Display) -> Diagnostic {
+        let before = &source.text[..source.text.floor_char_boundary(span.start)];
+        let column = before.chars().rev().take_while(|&character| character != '\n').count() + 1;
+        Diagnostic::new(message).at(source, before.matches('\n').count() + 1, column, span)
+    }
+
     /// An error about a statement as a whole.
     pub fn in_statement(source: &Source, statement: &Statement, message: impl Display) -> Diagnostic {
         Diagnostic::new(message).at(source, statement.line(), statement.column(), statement.span())

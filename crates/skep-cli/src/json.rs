@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use serde::Serialize;
-use skep::{Operator, PhysicalNode, Stop};
+use skep::{Method, Operator, PhysicalNode, Stop};
 
 use crate::diagnostic::Diagnostic;
 use crate::optimize::{Micros, Optimized};
@@ -36,6 +36,8 @@ struct Node<'a> {
     op: &'static str,
     #[serde(flatten)]
     scan: Option<ScannedTable<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kind: Option<&'static str>,
     rows: f64,
     cost: f64,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -72,7 +74,8 @@ impl<'a> Node<'a> {
             _ => None,
         };
         let inputs = node.inputs.iter().map(Node::new).collect();
-        Node { op: node.op_name(), scan, rows: node.rows.get(), cost: node.cost.get(), inputs }
+        let kind = if let Method::Exchange(exchange) = &node.method { Some(exchange.kind()) } else { None };
+        Node { op: node.op_name(), scan, kind, rows: node.rows.get(), cost: node.cost.get(), inputs }
     }
 }
 

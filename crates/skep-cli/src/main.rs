@@ -2,6 +2,7 @@
 
 mod analyze;
 mod args;
+mod cluster;
 mod destination;
 mod diagnostic;
 mod json;

@@ -46,7 +46,7 @@ struct Planner<'a> {
 }
 
 pub fn run(args: &OptimizeArgs) -> Status {
-    let optimizer = match check_stdin(args).and_then(|()| configure(args).map_err(Diagnostic::new)) {
+    let optimizer = match check_stdin(args).and_then(|()| configure(args)) {
         Ok(optimizer) => optimizer,
         Err(error) => {
             error.report();
@@ -73,15 +73,22 @@ fn check_stdin(args: &OptimizeArgs) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn configure(args: &OptimizeArgs) -> Result<Optimizer, skep::Error> {
+fn configure(args: &OptimizeArgs) -> Result<Optimizer, Diagnostic> {
     let mut optimizer = Optimizer::new();
     if let Some(rules) = &args.only {
-        optimizer = optimizer.only(rules)?;
+        optimizer = optimizer.only(rules).map_err(Diagnostic::new)?;
     }
-    optimizer = optimizer.disable(&args.disable)?;
-    Ok(match args.cost {
-        Some(CostModel::Rows) => optimizer.with_cost_model(JoinRows),
-        None => optimizer,
+    optimizer = optimizer.disable(&args.disable).map_err(Diagnostic::new)?;
+    Ok(match (args.cost, args.cluster.cost_model()?) {
+        (_, Some(_)) if !args.engine.operators().exchange => {
+            return Err(Diagnostic::new(format!(
+                "the engine {} runs on one machine, and takes no cluster settings",
+                args.engine
+            )));
+        }
+        (Some(CostModel::Rows), _) => optimizer.with_cost_model(JoinRows),
+        (None, Some(cluster)) => optimizer.with_cost_model(cluster),
+        (None, None) => optimizer,
     })
 }
 

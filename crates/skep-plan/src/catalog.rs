@@ -19,10 +19,41 @@ pub struct Table {
     pub keys: Vec<Vec<usize>>,
     /// References to other tables.
     pub foreign_keys: Vec<ForeignKey>,
+    /// How its rows are spread over files.
+    pub layout: Layout,
     /// Which of `keys` a foreign key refers to if it names no columns. Only DDL reads it.
     pub primary_key: Option<Vec<usize>>,
     /// The constraints and indexes that can be dropped by name. Only DDL reads them.
     pub named_constraints: Vec<NamedConstraint>,
+}
+
+/// How a [`Table`]'s rows are spread over files. It steers cost, never meaning.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Layout {
+    /// The positions of the columns whose values name a partition.
+    pub partitioned_by: Vec<usize>,
+    /// How each partition is divided.
+    pub buckets: Option<Buckets>,
+}
+
+/// A division of rows by the hash of some columns.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Buckets {
+    /// The positions of the columns that are hashed.
+    pub columns: Vec<usize>,
+    /// The number of buckets.
+    pub count: u32,
+    /// The positions of the columns on which each bucket is sorted, as far as they ascend.
+    pub sorted_by: Vec<usize>,
+}
+
+impl Buckets {
+    /// So many buckets on the columns at these positions, each sorted on `sorted_by`.
+    pub fn new(columns: Vec<usize>, count: u32, sorted_by: Vec<usize>) -> Buckets {
+        Buckets { columns, count, sorted_by }
+    }
 }
 
 /// A constraint or an index of a [`Table`] that has a name.
@@ -90,6 +121,7 @@ impl Table {
             columns: Vec::new(),
             keys: Vec::new(),
             foreign_keys: Vec::new(),
+            layout: Layout::default(),
             primary_key: None,
             named_constraints: Vec::new(),
         }

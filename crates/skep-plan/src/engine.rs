@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-/// The engine that will run a plan: one of five presets, or a caller's own.
+/// The engine that will run a plan: a preset, or a caller's own.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Engine {
@@ -16,6 +16,8 @@ pub enum Engine {
     DataFusion,
     /// Apache Spark 4, in ANSI mode.
     Spark,
+    /// Apache Spark with ANSI mode off, the default before version 4.
+    SparkLegacy,
     /// Apache Hive 4.
     Hive,
     /// An engine that the caller describes.
@@ -40,8 +42,10 @@ pub enum Dialect {
     Postgres,
     /// DataFusion's.
     DataFusion,
-    /// Spark's.
+    /// Spark's, in ANSI mode.
     Spark,
+    /// Spark's, with ANSI mode off.
+    SparkLegacy,
     /// Hive's.
     Hive,
 }
@@ -60,23 +64,26 @@ pub struct PhysicalOperators {
     pub stream_aggregate: bool,
     /// A sort that keeps only its first rows.
     pub top_n: bool,
+    /// Exchanges between workers. With them, the rows of a table are spread over a cluster.
+    pub exchange: bool,
 }
 
 impl PhysicalOperators {
-    /// Every operator that skep can plan.
+    /// Every operator that skep can plan for one machine.
     pub const ALL: PhysicalOperators = PhysicalOperators {
         hash_join: true,
         merge_join: true,
         right_semi_join: true,
         stream_aggregate: true,
         top_n: true,
+        exchange: false,
     };
 }
 
 impl Engine {
     /// The engines that are built in.
-    pub const PRESETS: [Engine; 5] =
-        [Engine::DuckDb, Engine::Postgres, Engine::DataFusion, Engine::Spark, Engine::Hive];
+    pub const PRESETS: [Engine; 6] =
+        [Engine::DuckDb, Engine::Postgres, Engine::DataFusion, Engine::Spark, Engine::SparkLegacy, Engine::Hive];
 
     /// An engine with the scalars of `dialect` and these operators.
     pub fn custom(name: impl Into<String>, dialect: Dialect, operators: PhysicalOperators) -> Engine {
@@ -90,6 +97,7 @@ impl Engine {
             Engine::Postgres => "postgres",
             Engine::DataFusion => "datafusion",
             Engine::Spark => "spark",
+            Engine::SparkLegacy => "spark-legacy",
             Engine::Hive => "hive",
             Engine::Custom(engine) => &engine.name,
         }
@@ -102,6 +110,7 @@ impl Engine {
             Engine::Postgres => Dialect::Postgres,
             Engine::DataFusion => Dialect::DataFusion,
             Engine::Spark => Dialect::Spark,
+            Engine::SparkLegacy => Dialect::SparkLegacy,
             Engine::Hive => Dialect::Hive,
             Engine::Custom(engine) => engine.dialect,
         }
@@ -113,7 +122,10 @@ impl Engine {
         match self {
             Engine::DuckDb => PhysicalOperators { merge_join: false, stream_aggregate: false, ..all },
             Engine::DataFusion => PhysicalOperators { merge_join: false, ..all },
-            Engine::Postgres | Engine::Spark | Engine::Hive => PhysicalOperators { right_semi_join: false, ..all },
+            Engine::Postgres => PhysicalOperators { right_semi_join: false, ..all },
+            Engine::Spark | Engine::SparkLegacy | Engine::Hive => {
+                PhysicalOperators { right_semi_join: false, stream_aggregate: false, exchange: true, ..all }
+            }
             Engine::Custom(engine) => engine.operators,
         }
     }
@@ -125,7 +137,7 @@ impl Dialect {
         match self {
             Dialect::DuckDb => false,
             Dialect::Postgres | Dialect::DataFusion | Dialect::Hive => descending,
-            Dialect::Spark => !descending,
+            Dialect::Spark | Dialect::SparkLegacy => !descending,
         }
     }
 
@@ -136,7 +148,7 @@ impl Dialect {
 
     /// Whether the empty set among GROUPING SETS gives a row for no input, as the standard says.
     pub fn empty_grouping_set_has_row(self) -> bool {
-        self != Dialect::Spark
+        !matches!(self, Dialect::Spark | Dialect::SparkLegacy)
     }
 }
 

@@ -34,7 +34,7 @@ mod search;
 mod simplify;
 mod trace;
 
-pub use cost::{Calls, CostModel, JoinRows, SingleMachine, Size, Work};
+pub use cost::{Calls, Cluster, CostModel, JoinRows, SingleMachine, Size, Work};
 pub use egraph::{Class, Dependency, Facts, Graph, Key, Matched, Node};
 pub use error::Error;
 pub use optimizer::{Optimizer, optimize};

@@ -11,7 +11,7 @@ use crate::estimate::Estimator;
 use crate::exploration::Exploration;
 use crate::rules::{self, RuleSet};
 use crate::search::Search;
-use crate::{CostModel, Error, Pruning, Rule, SingleMachine};
+use crate::{Cluster, CostModel, Error, Pruning, Rule, SingleMachine};
 
 /// Enough for a thousand tables. A match that is tried counts one, and so does a node that is added.
 const DEFAULT_BUDGET: u64 = 500_000;
@@ -25,7 +25,8 @@ pub fn optimize(plan: &Plan, statistics: &Statistics) -> Result<PhysicalPlan, Er
 #[derive(Clone)]
 pub struct Optimizer {
     rewrites: Rewrites,
-    cost_model: Arc<dyn CostModel>,
+    /// `None` for that of each plan's engine.
+    cost_model: Option<Arc<dyn CostModel>>,
     functions: Vec<Function>,
     budget: u64,
     pruning: Pruning,
@@ -36,7 +37,7 @@ impl Optimizer {
     pub fn new() -> Optimizer {
         Optimizer {
             rewrites: Rewrites::new(RuleSet::new(rules::builtin())),
-            cost_model: Arc::new(SingleMachine::default()),
+            cost_model: None,
             functions: Vec::new(),
             budget: DEFAULT_BUDGET,
             pruning: Pruning::default(),
@@ -68,9 +69,9 @@ impl Optimizer {
         self.select(names, true)
     }
 
-    /// Prices plans with this model.
+    /// Prices plans with this model, in place of [`SingleMachine`], or [`Cluster`] on an engine with exchanges.
     pub fn with_cost_model(self, model: impl CostModel + 'static) -> Optimizer {
-        Optimizer { cost_model: Arc::new(model), ..self }
+        Optimizer { cost_model: Some(Arc::new(model)), ..self }
     }
 
     /// Declares a function. Calls of that name and result type, unless it is built in, take the declared properties.
@@ -109,7 +110,11 @@ impl Optimizer {
         plan.validate()?;
         let Header { engine, ids, output, order, parameters, .. } = &**plan.header();
         let (rules, estimator) = (self.rewrites.rules.clone(), Estimator::new(statistics.clone()));
-        let mut query = Query::new(engine.clone(), ids.clone(), rules, self.cost_model.clone(), estimator, self.budget);
+        let cost_model = self.cost_model.clone().unwrap_or_else(|| match engine.operators().exchange {
+            true => Arc::new(Cluster::default()),
+            false => Arc::new(SingleMachine::default()),
+        });
+        let mut query = Query::new(engine.clone(), ids.clone(), rules, cost_model, estimator, self.budget);
         query.log = log;
 
         let written = Run::load(query, &declare_functions(&self.functions, plan.root()));

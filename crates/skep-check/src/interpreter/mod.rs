@@ -18,8 +18,8 @@ use std::rc::Rc;
 
 use recursive::recursive;
 use skep_plan::{
-    ColumnId, CteRef, Definition, EvalError, Expr, Header, InstanceId, Operator, PhysicalNode, PlanError, Project,
-    Relation, Scan, Sort, Value, Values,
+    ColumnId, CteRef, Definition, EvalError, Expr, Header, InstanceId, Method, Operator, PhysicalNode, PlanError,
+    Project, Relation, Scan, Sort, Value, Values,
 };
 use thiserror::Error;
 
@@ -113,7 +113,14 @@ impl<'a> Interpreter<'a> {
             Ok(rows)
         };
         method::check(node)?;
-        let rows = self.operator(&node.operator, &input, bindings)?;
+        // It has one worker, and so nothing to move or to do in part.
+        let rows = match node.method {
+            Method::Exchange(_) | Method::Partial => input(0, bindings)?,
+            Method::PrunedScan(ref kept) => {
+                self.filter(kept, &self.operator(&node.operator, &input, bindings)?, &bindings.outer)?
+            }
+            _ => self.operator(&node.operator, &input, bindings)?,
+        };
         Ok(if method::promises_order(node) { rows } else { order::scrambled(rows) })
     }
 

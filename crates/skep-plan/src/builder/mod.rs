@@ -95,7 +95,8 @@ impl<'a> PlanBuilder<'a> {
     /// Reads all the columns of a table that need not be in the catalog.
     pub fn scan_table(&self, table: Arc<Table>, alias: &str) -> Result<Draft<'a>> {
         let fields: Vec<_> = table.columns.iter().map(|it| self.field(&it.name, &it.ty).of(alias)).collect();
-        let source = TableInstance { id: self.instance(), table, alias: alias.into(), columns: columns(&fields) };
+        let source =
+            TableInstance { id: self.instance(), table, alias: alias.into(), columns: columns(&fields), hint: None };
         self.draft(Scan { columns: source.columns.iter().copied().collect(), source: source.into() }, [], fields)
     }
 

@@ -26,10 +26,15 @@ impl Operator {
         match &mut operator {
             Operator::Filter(_) | Operator::Project(_) => {}
             Operator::Scan(scan) => {
-                let TableInstance { id, table, alias, columns } = &*scan.source;
+                let TableInstance { id, table, alias, columns, hint } = &*scan.source;
                 let columns = columns.iter().copied().map(column).collect();
-                scan.source =
-                    Arc::new(TableInstance { id: instance(*id), table: table.clone(), alias: alias.clone(), columns });
+                scan.source = Arc::new(TableInstance {
+                    id: instance(*id),
+                    table: table.clone(),
+                    alias: alias.clone(),
+                    columns,
+                    hint: *hint,
+                });
                 scan.columns = set(&scan.columns, column);
             }
             Operator::Values(values) => each(&mut values.columns, column),

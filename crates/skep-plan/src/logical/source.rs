@@ -25,6 +25,20 @@ pub struct TableInstance {
     pub alias: Arc<str>,
     /// An id for each of the table's columns, in the table's order.
     pub columns: Vec<ColumnId>,
+    /// How the user asks for it to be joined.
+    pub hint: Option<JoinHint>,
+}
+
+/// A user's wish for how a table is joined on a cluster. It is followed wherever the kind of join allows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum JoinHint {
+    /// Sent to every worker, whatever its size.
+    Broadcast,
+    /// Shuffled, and built into a hash table.
+    ShuffleHash,
+    /// Shuffled, sorted and merged.
+    Merge,
 }
 
 impl Scan {

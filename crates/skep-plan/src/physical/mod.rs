@@ -1,12 +1,14 @@
 //! Physical plans: logical operators, each with the method that runs it, and its estimated rows and cost.
 
 mod evidence;
+mod exchange;
 mod measure;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use evidence::Evidence;
+pub use exchange::Exchange;
 pub use measure::*;
 use recursive::recursive;
 
@@ -100,6 +102,13 @@ pub enum Method {
     TopN,
     /// Counts off the rows of an input that is already in the `Sort`'s order.
     Limit,
+    /// Reads only the partitions of a table that pass this predicate. The filter above it still has the predicate.
+    PrunedScan(Expr),
+    /// Moves rows between workers. Its operator is a projection that changes nothing, and it promises no order.
+    Exchange(Exchange),
+    /// Runs an aggregate or a limit on each worker's own rows, so that there are fewer to move. Above it are an exchange
+    /// and the same operator again, which completes the work. An aggregate's columns hold its functions' states.
+    Partial,
 }
 
 /// One equality of a join's condition, by which a hash or merge join finds candidates for a match.
@@ -130,7 +139,7 @@ impl PhysicalPlan {
         PhysicalPlan { root, header, report }
     }
 
-    /// The same operators in the same arrangement, without methods and without the sorts that only supply an order.
+    /// The same operators in the same arrangement, without methods and without the [auxiliary](PhysicalNode::is_auxiliary) ones.
     pub fn to_logical(&self) -> Plan {
         Plan::from_parts(self.root.to_logical(), self.header.clone())
     }
@@ -146,7 +155,10 @@ impl PhysicalNode {
     /// The name of the operator as it runs, such as `HashJoin` or `TopN`.
     pub fn op_name(&self) -> &'static str {
         match self.method {
-            Method::Direct | Method::Filter(_) => self.operator.name(),
+            Method::Direct | Method::Filter(_) | Method::PrunedScan(_) => self.operator.name(),
+            Method::Exchange(_) => "Exchange",
+            Method::Partial if matches!(self.operator, Operator::Aggregate(_)) => "PartialAggregate",
+            Method::Partial => "PartialTopN",
             Method::HashJoin(_) => "HashJoin",
             Method::MergeJoin(_) => "MergeJoin",
             Method::NestedLoopJoin => "NestedLoopJoin",
@@ -158,6 +170,12 @@ impl PhysicalNode {
             Method::TopN => "TopN",
             Method::Limit => "Limit",
         }
+    }
+
+    /// Whether it is no part of the query's meaning: a sort that only supplies an order, an exchange, or a partial stage.
+    pub fn is_auxiliary(&self) -> bool {
+        matches!(self.method, Method::Exchange(_) | Method::Partial)
+            || matches!(&self.operator, Operator::Sort(sort) if !sort.limits())
     }
 
     /// The position of a column in this operator's rows.
@@ -177,9 +195,9 @@ impl PhysicalNode {
 
     #[recursive]
     fn to_logical(&self) -> Relation {
-        match (&self.operator, &self.inputs[..]) {
-            (Operator::Sort(sort), [input]) if !sort.limits() => input.to_logical(),
-            (operator, inputs) => Relation::new(operator.clone(), inputs.iter().map(PhysicalNode::to_logical)),
+        match &self.inputs[..] {
+            [input] if self.is_auxiliary() => input.to_logical(),
+            inputs => Relation::new(self.operator.clone(), inputs.iter().map(PhysicalNode::to_logical)),
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use super::names::{Names, quoted};
 use crate::{
-    Aggregate, ColumnId, CteRef, Definition, Expr, Frame, FrameBound, FrameExclusion, FrameUnits, Header, Join,
-    JoinKind, Method, Operator, PhysicalNode, Recursive, ScalarOp, Scan, SetOp, Sort, SortKey, Values, Window,
+    Aggregate, ColumnId, CteRef, Definition, Exchange, Expr, Frame, FrameBound, FrameExclusion, FrameUnits, Header,
+    Join, JoinKind, Method, Operator, PhysicalNode, Recursive, ScalarOp, Scan, SetOp, Sort, SortKey, Values, Window,
 };
 
 /// The rows of a `Values` that are spelled out.
@@ -42,12 +42,21 @@ impl Labeller<'_> {
 
     /// The operator as it runs.
     pub fn physical(&self, node: &PhysicalNode) -> String {
-        let Method::Filter(conjuncts) = &node.method else { return self.operator(node.op_name(), &node.operator) };
         let conjunct = |conjunct: &Expr| match conjunct.op() {
             ScalarOp::Or => format!("({})", self.expr(conjunct)),
             _ => self.expr(conjunct),
         };
-        words([node.op_name().to_owned(), conjuncts.iter().map(conjunct).collect::<Vec<_>>().join(" AND ")])
+        let (name, plain) = (node.op_name().to_owned(), || self.operator(node.op_name(), &node.operator));
+        match &node.method {
+            Method::Filter(conjuncts) => {
+                words([name, conjuncts.iter().map(conjunct).collect::<Vec<_>>().join(" AND ")])
+            }
+            Method::PrunedScan(pruning) => format!("{} partitions {}", plain(), self.expr(pruning)),
+            Method::Exchange(Exchange::Hash(keys)) => format!("{name} hash [{}]", self.exprs(keys)),
+            Method::Exchange(Exchange::Range(keys)) => format!("{name} range {}", self.order(keys)),
+            Method::Exchange(exchange) => format!("{name} {}", exchange.kind()),
+            _ => plain(),
+        }
     }
 
     /// The result's columns and order.

@@ -16,7 +16,13 @@ struct Parts {
 fn scan(ids: &mut Ids, table: Table) -> (Relation, Vec<ColumnId>) {
     let columns: Vec<_> = table.columns.iter().map(|it| ids.column(it.name.clone(), it.ty.clone())).collect();
     let alias = table.name.clone();
-    let source = Arc::new(TableInstance { id: ids.instance(), alias, table: table.into(), columns: columns.clone() });
+    let source = Arc::new(TableInstance {
+        id: ids.instance(),
+        alias,
+        table: table.into(),
+        columns: columns.clone(),
+        hint: None,
+    });
     (Relation::new(Scan { source, columns: columns.iter().copied().collect() }, []), columns)
 }
 

@@ -115,6 +115,7 @@ impl<'a> Binder<'a> {
         };
         let output: Vec<_> = table.columns.iter().map(define).collect();
         let source = TableInstance {
+            hint: None,
             id: self.ids.instance(),
             table: table.clone(),
             alias: alias.unwrap_or_else(|| table.name.clone()),

@@ -1,7 +1,9 @@
 //! What an operator costs. The search and the join enumerator ask the same model.
 
+mod cluster;
 mod single_machine;
 
+pub use cluster::Cluster;
 pub use single_machine::SingleMachine;
 use skep_plan::Cost;
 
@@ -27,6 +29,11 @@ pub(crate) const ROUNDING: f64 = 1.0 + 1e-9;
 pub trait CostModel: Send + Sync {
     /// The cost of this work. The same work must always cost the same.
     fn cost(&self, work: &Work) -> Cost;
+
+    /// The workers that rows are spread over, on an engine with exchanges.
+    fn workers(&self) -> f64 {
+        1.0
+    }
 }
 
 /// The estimated amount of some data.
@@ -116,6 +123,18 @@ pub enum Work {
     /// A sort that holds only `held` rows.
     #[non_exhaustive]
     TopN { input: Size, held: f64 },
+    /// Sending each row to one worker, by a hash or a range.
+    #[non_exhaustive]
+    Shuffle { rows: Size },
+    /// Sending every row to every worker, each of which builds a table of them. A user's hint overrides any limit.
+    #[non_exhaustive]
+    Broadcast { rows: Size, is_hinted: bool },
+    /// Sending every row to one worker.
+    #[non_exhaustive]
+    Gather { rows: Size },
+    /// Fitting the hash tables of a shuffled join into the workers' memory, beside the join's own work.
+    #[non_exhaustive]
+    HoldInWorkers { rows: Size },
 }
 
 impl Work {
@@ -128,6 +147,10 @@ impl Work {
             | Work::Copy { rows: a }
             | Work::Materialize { rows: a }
             | Work::Window { input: a, .. }
+            | Work::Shuffle { rows: a }
+            | Work::Broadcast { rows: a, .. }
+            | Work::Gather { rows: a }
+            | Work::HoldInWorkers { rows: a }
             | Work::Sort { input: a }
             | Work::TopN { input: a, .. } => hedge(a),
             Work::Apply { outer: a, output: b }

@@ -128,7 +128,10 @@ impl CostModel for SingleMachine {
         Cost::new(match work.hedged() {
             Work::Scan { output } => output.rows * self.row + output.bytes() * self.read_byte,
             Work::Evaluate { rows, per_row } => self.evaluate(rows, per_row),
-            Work::Copy { rows } => rows.bytes() * self.copy_byte,
+            Work::Copy { rows } | Work::Shuffle { rows } | Work::Broadcast { rows, .. } | Work::Gather { rows } => {
+                rows.bytes() * self.copy_byte
+            }
+            Work::HoldInWorkers { .. } => 0.0,
             Work::Materialize { rows } => self.emit(rows) + self.spill(rows),
             Work::HashJoin { probe, build, output, per_row } => {
                 let matches = output.rows * self.fetch + self.evaluate(output.rows, per_row);

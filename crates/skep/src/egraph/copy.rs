@@ -94,7 +94,13 @@ impl Graph {
     pub(crate) fn new_instance_of(&mut self, first: &TableInstance) -> TableInstance {
         let ids = self.ids_mut();
         let columns = first.columns.iter().map(|&column| ids.column_like(column)).collect();
-        TableInstance { id: ids.instance(), table: first.table.clone(), alias: first.alias.clone(), columns }
+        TableInstance {
+            id: ids.instance(),
+            table: first.table.clone(),
+            alias: first.alias.clone(),
+            columns,
+            hint: first.hint,
+        }
     }
 
     /// Names the rows of a class, for readers. The caller puts a `With` above them.

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::groups::{Groups, groups};
 use super::join::doubt_of_join;
 use super::table::{DEFAULT_ROWS, of_scan};
-use super::{ColumnEstimate, Estimate, matches};
+use super::{ColumnEstimate, Estimate, matches, sample};
 use crate::egraph::{Graph, Node};
 use crate::joins::Region;
 
@@ -55,6 +55,7 @@ fn from_inputs(g: &Graph, node: &Node, inputs: &[Rc<Estimate>]) -> Estimate {
             Some(producer) => {
                 let read = |&(column, source): &(ColumnId, ColumnId)| (column, value_of(&g.column(source), &producer));
                 let mut estimate = Estimate::new(producer.rows, reader.columns.iter().map(read));
+                sample::separate(estimate.columns.iter_mut().map(|(_, column)| column));
                 estimate.inherit(&producer);
                 estimate
             }

@@ -2,6 +2,7 @@
 
 use skep_plan::{ColumnSet, JoinKey, Side};
 
+use super::placement::Placement;
 use super::region::Link;
 use super::{LeafSet, Region};
 use crate::egraph::Graph;
@@ -22,6 +23,24 @@ pub(super) struct Operand {
     pub(super) size: Size,
     /// The leaves with which it shares an equality.
     keyed: u64,
+    /// On a cluster, the sets of equal columns that it has a part in, and those on which its best plan is hashed.
+    pub(super) edges: u64,
+    pub(super) hashed: u64,
+}
+
+/// One way to make a join.
+#[derive(Clone, Copy)]
+pub(super) struct Joined {
+    /// Without that of its inputs.
+    pub(super) cost: f64,
+    /// See [`Operand::hashed`].
+    pub(super) hashed: u64,
+}
+
+impl Joined {
+    pub(super) fn cheaper(self, other: Joined) -> Joined {
+        if other.cost < self.cost { other } else { self }
+    }
 }
 
 /// Columns that a set carries as long as it has one of `owners` and lacks one of `readers`.
@@ -44,6 +63,8 @@ pub(super) struct Pricer<'a> {
     /// For each leaf, the width of its columns in the region's output.
     output_widths: Vec<f64>,
     carried: Vec<Carried>,
+    /// `None` on one machine.
+    placement: Option<Placement>,
 }
 
 fn mask(leaves: impl IntoIterator<Item = usize>) -> u64 {
@@ -71,6 +92,7 @@ impl<'a> Pricer<'a> {
             keyed: vec![0; count],
             output_widths: (0..count).map(|leaf| sizes.leaf(leaf).size_of(&region.output).width).collect(),
             carried: Vec::new(),
+            placement: operators.exchange.then(|| Placement::new(g, region)),
             g,
             region,
             sizes,
@@ -161,7 +183,10 @@ impl<'a> Pricer<'a> {
         };
         let carried = self.carried.iter().filter(|carried| carried.owners & set != 0 && carried.readers & !set != 0);
         let width = set.leaves().map(|leaf| self.output_widths[leaf]).chain(carried.map(|carried| carried.width)).sum();
+        let (edges, hashed) = self.placement.as_ref().map_or((0, 0), |placement| placement.of(set));
         Operand {
+            edges,
+            hashed,
             set,
             size: Size { rows, width, doubt },
             keyed: set.leaves().fold(0, |all, leaf| all | self.keyed[leaf]),
@@ -178,16 +203,19 @@ impl<'a> Pricer<'a> {
         }
     }
 
-    /// The cost of joining two operands into `output`, the better way round.
+    /// Joins two operands into `output`, the better way round.
     #[inline]
-    pub(super) fn join_cost(&self, link: Link<'_>, a: &Operand, b: &Operand, output: Size) -> f64 {
+    pub(super) fn join(&self, link: Link<'_>, a: &Operand, b: &Operand, output: Size) -> Joined {
         let is_keyed = self.has_keyed_join && a.keyed & b.set != 0;
         let cost = |left: &Operand, right: &Operand| {
             let work = match is_keyed {
                 true => Work::HashJoin { probe: left.size, build: right.size, output, per_row: 0.0 },
                 false => Work::NestedLoopJoin { outer: left.size, inner: right.size, output, per_row: 1.0 },
             };
-            self.model.cost(&work).get()
+            match &self.placement {
+                Some(placement) => placement.join(self.model, link, [left, right], &work),
+                None => Joined { cost: self.model.cost(&work).get(), hashed: 0 },
+            }
         };
         let commutes = match link {
             Link::Inner => true,
@@ -197,7 +225,7 @@ impl<'a> Pricer<'a> {
             }
         };
         if commutes && self.orientations == Orientations::Both {
-            cost(a, b).min(cost(b, a))
+            cost(a, b).cheaper(cost(b, a))
         } else if self.region.side_of_first(link, &a.set, &b.set) == Side::Left {
             cost(a, b)
         } else {

@@ -17,6 +17,7 @@ use super::{LeafSet, Orientations, Region, greedy};
 use crate::egraph::{Class, Graph, Matched};
 use crate::estimate::JoinSizes;
 use crate::rollup::{Padding, Rollup, Staged};
+use crate::search::groups_on_workers;
 use crate::{Calls, Size, Work};
 
 /// Up to this many leaves, partial aggregates are tried in every join order; beyond, in the best plain one.
@@ -110,7 +111,9 @@ impl<'a> Enumerator<'a> {
     fn grouping_cost(&self, input: Size, groups: f64) -> f64 {
         let calls = Calls { count: self.rollup.calls(), distinct: 0 };
         let work = Work::HashAggregate { input, output: Size { rows: groups, ..input }, per_row: 1.0, calls };
-        self.pricer.g.query().cost_model.cost(&work).get()
+        let (g, model) = (self.pricer.g, &self.pricer.g.query().cost_model);
+        let moved = || Work::Shuffle { rows: Size { rows: groups_on_workers(g, input.rows, groups), ..input } };
+        model.cost(&work).get() + if g.engine().operators().exchange { model.cost(&moved()).get() } else { 0.0 }
     }
 
     /// Plans with different rows are compared as if each were aggregated next.
@@ -130,7 +133,9 @@ impl<'a> Enumerator<'a> {
             // An outer join has a row for each preserved one, however few the other side has.
             operand.size.rows =
                 (operand.size.rows * share).max(self.pricer.preserved_rows(link, &a.operand, &b.operand));
-            let cost = a.cost + b.cost + self.pricer.join_cost(link, &a.operand, &b.operand, operand.size);
+            let joined = self.pricer.join(link, &a.operand, &b.operand, operand.size);
+            let cost = a.cost + b.cost + joined.cost;
+            operand.hashed = joined.hashed;
             let best = if share < 1.0 { &mut plans.reduced } else { &mut plans.plain };
             if best
                 .as_ref()

@@ -5,7 +5,7 @@
 
 use hashbrown::HashMap;
 
-use super::costing::{Operand, Pricer};
+use super::costing::{Joined, Operand, Pricer};
 use super::{LeafSet, Step};
 use crate::cost::ROUNDING;
 
@@ -86,7 +86,7 @@ fn cost_of(pricer: &Pricer<'_>, steps: &[Step]) -> f64 {
     let mask = |set: &fixedbitset::FixedBitSet| set.ones().fold(0u64, |mask, leaf| mask | 1 << leaf);
     let cost = |(left, right): (u64, u64)| {
         let [a, b, output] = [left, right, left | right].map(|set| pricer.operand(set));
-        pricer.region.link(&left, &right).map_or(f64::MAX, |link| pricer.join_cost(link, &a, &b, output.size))
+        pricer.region.link(&left, &right).map_or(f64::MAX, |link| pricer.join(link, &a, &b, output.size).cost)
     };
     steps.iter().map(|step| cost((mask(&step.left), mask(&step.right)))).sum()
 }
@@ -146,9 +146,9 @@ impl Table<'_> {
         let best =
             self.best.entry(set).or_insert_with(|| Best { operand: pricer.operand(set), cost: f64::INFINITY, half: 0 });
         if inputs < best.cost {
-            let cost = inputs + pricer.join_cost(link, &left.operand, &right.operand, best.operand.size);
-            if cost < best.cost {
-                (best.cost, best.half) = (cost, halves.0);
+            let Joined { cost, hashed } = pricer.join(link, &left.operand, &right.operand, best.operand.size);
+            if inputs + cost < best.cost {
+                (best.cost, best.half, best.operand.hashed) = (inputs + cost, halves.0, hashed);
             }
         }
     }

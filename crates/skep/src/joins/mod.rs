@@ -12,6 +12,7 @@ mod exact;
 mod flatten;
 mod greedy;
 mod leaf_set;
+mod placement;
 mod reduce;
 mod region;
 

@@ -2,45 +2,72 @@
 
 use std::rc::Rc;
 
-use skep_plan::{Aggregate, ColumnSet, Cost, Method, Operator, Project, SetKind, Sort, SortKey, Window};
+use skep_plan::{
+    Aggregate, ColumnSet, Cost, Exchange, Method, Operator, Project, Rows, SetKind, Sort, SortKey, Window,
+};
 use smallvec::{SmallVec, smallvec};
 
+use super::Goal;
+use super::cluster::{self, Distribution};
 use super::order::{Order, satisfies};
 use crate::egraph::{Class, Graph, Node};
 use crate::estimate::Estimate;
 use crate::{Calls, Size, Work};
 
 /// One physical operator, with what it requires of its inputs.
+#[derive(Clone)]
 pub(super) struct Alternative<'g> {
-    /// `None` for a sort that enforces an order.
+    /// `None` for a sort or an exchange that enforces a requirement.
     pub(super) node: Option<&'g Node>,
     pub(super) method: Method,
     /// Its own cost, without its inputs'.
     pub(super) cost: Cost,
     pub(super) inputs: SmallVec<[Input; 2]>,
+    pub(super) stage: Option<Rc<Stage>>,
 }
 
+#[derive(Clone)]
 pub(super) struct Input {
     pub(super) class: Class,
     pub(super) order: Order,
-    /// How often it is evaluated.
+    pub(super) distribution: Distribution,
+    /// How often it is evaluated, or the share of it that is.
     pub(super) runs: f64,
 }
 
-/// Every way to produce a class in the `required` order, the cheapest operator first so that it sets the bound.
-pub(super) fn alternatives<'g>(g: &'g Graph, class: Class, required: &[SortKey]) -> Vec<Alternative<'g>> {
-    let (output, mut found) = (g.estimate(class), Vec::new());
-    for node in g.members(class) {
+/// What lies between an operator and its input if each worker first does its own part. The operator's cost includes it.
+pub(super) struct Stage {
+    /// The partial results.
+    pub(super) rows: Rows,
+    pub(super) partial_cost: Cost,
+    pub(super) exchange: Exchange,
+    pub(super) exchange_cost: Cost,
+}
+
+impl<'g> Alternative<'g> {
+    pub(super) fn new(node: Option<&'g Node>, method: Method, cost: Cost, inputs: SmallVec<[Input; 2]>) -> Self {
+        Alternative { node, method, cost, inputs, stage: None }
+    }
+}
+
+impl Input {
+    pub(super) fn new(class: Class, order: &[SortKey]) -> Input {
+        Input { class, order: Order::from_slice(order), distribution: Distribution::Any, runs: 1.0 }
+    }
+}
+
+/// Every way to meet a goal, the cheapest operator first so that it sets the bound.
+pub(super) fn alternatives<'g>(g: &'g Graph, goal: &Goal) -> Vec<Alternative<'g>> {
+    let (output, required, mut found) = (g.estimate(goal.class), &goal.order[..], Vec::new());
+    for node in g.members(goal.class) {
         Implementer { g, node, required, output: &output, found: &mut found }.implement();
     }
     if !required.is_empty() {
         let cost = g.query().cost_model.cost(&Work::Sort { input: output.size() });
-        found.push(Alternative {
-            node: None,
-            method: Method::Sort,
-            cost,
-            inputs: smallvec![Input { class, order: Order::new(), runs: 1.0 }],
-        });
+        found.push(Alternative::new(None, Method::Sort, cost, smallvec![Input::new(goal.class, &[])]));
+    }
+    if g.engine().operators().exchange {
+        found = cluster::alternatives(g, goal, found);
     }
     found.sort_by_key(|alternative| alternative.cost);
     found
@@ -88,11 +115,10 @@ impl<'g> Implementer<'_, 'g> {
 
     /// Offers a method that needs these orders of its first inputs, and none of the rest.
     pub(super) fn offer(&mut self, method: Method, work: Work, orders: &[&[SortKey]]) {
-        let order = |position: usize| orders.get(position).map_or_else(Order::new, |order| Order::from_slice(order));
-        let inputs =
-            self.node.inputs().enumerate().map(|(position, class)| Input { class, order: order(position), runs: 1.0 });
-        let cost = self.g.query().cost_model.cost(&work);
-        self.found.push(Alternative { node: Some(self.node), method, cost, inputs: inputs.collect() });
+        let input =
+            |(position, class): (usize, Class)| Input::new(class, orders.get(position).copied().unwrap_or(&[][..]));
+        let (cost, inputs) = (self.g.query().cost_model.cost(&work), self.node.inputs().enumerate().map(input));
+        self.found.push(Alternative::new(Some(self.node), method, cost, inputs.collect()));
     }
 
     pub(super) fn input(&self, position: usize) -> Rc<Estimate> {

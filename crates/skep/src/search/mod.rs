@@ -1,22 +1,26 @@
-//! The top-down search for the cheapest physical plan, memoised on a class and the order required of it.
+//! The top-down search for the cheapest physical plan, memoised on a class and the order and distribution required of it.
 //!
 //! Identity rules make classes cyclic, and a goal that is "in progress" cannot be taken for infinitely costly without
 //! memoising wrong answers. So branch-and-bound works between strongly connected components, and within a cyclic one
 //! costs are relaxed until none falls.
 
+mod cluster;
 mod components;
 mod conjuncts;
+mod extract;
 mod implement;
 mod joins;
 mod order;
 
 use std::rc::Rc;
 
+use cluster::Distribution;
+pub(crate) use cluster::{groups_on_workers, hint, likely_hashings};
 use components::Components;
-use implement::{Alternative, alternatives};
+use implement::{Alternative, Stage, alternatives};
 use order::Order;
 use recursive::recursive;
-use skep_plan::{Cost, Method, Operator, PhysicalNode, Sort, SortKey};
+use skep_plan::{Cost, Method, PhysicalNode, SortKey};
 use smallvec::SmallVec;
 
 use crate::cost::ROUNDING;
@@ -34,19 +38,21 @@ pub enum Pruning {
     Off,
 }
 
-/// A class, in some order.
+/// A class, spread over the workers in some way and in some order on each.
 #[derive(Clone, PartialEq, Eq)]
 struct Goal {
     class: Class,
     order: Order,
+    distribution: Distribution,
 }
 
 /// A whole plan for a goal.
 struct Candidate<'g> {
     goal: Goal,
-    /// `None` for a sort that enforces the goal's order.
+    /// `None` for a sort or an exchange that enforces the goal.
     node: Option<&'g Node>,
     method: Method,
+    stage: Option<Rc<Stage>>,
     inputs: SmallVec<[Rc<Candidate<'g>>; 2]>,
     cost: Cost,
     operators: usize,
@@ -71,7 +77,7 @@ pub(crate) struct Search<'g> {
     pruning: Pruning,
     components: Components,
     /// By class.
-    memo: Vec<SmallVec<[(Order, Outcome<'g>); 1]>>,
+    memo: Vec<SmallVec<[(Goal, Outcome<'g>); 1]>>,
 }
 
 impl<'g> Search<'g> {
@@ -82,27 +88,37 @@ impl<'g> Search<'g> {
 
     /// The cost of the cheapest plan for the whole query in this order.
     pub(crate) fn cost(&mut self, order: &[SortKey]) -> Option<Cost> {
-        self.best(&self.goal(self.g.root(), order), Cost::MAX).map(|best| best.cost)
+        self.best(&self.whole(order), Cost::MAX).map(|best| best.cost)
     }
 
     /// That plan.
     pub(crate) fn plan(&mut self, order: &[SortKey]) -> Option<PhysicalNode> {
         let _search = tracing::debug_span!(target: "skep::search", "phase", name = %"Search").entered();
-        self.best(&self.goal(self.g.root(), order), Cost::MAX).map(|best| self.extract(&best))
+        self.best(&self.whole(order), Cost::MAX).map(|best| extract::plan(self.g, &best))
     }
 
-    fn goal(&self, class: Class, order: &[SortKey]) -> Goal {
-        Goal { class: self.g.canonical(class), order: order::reduced(self.g.facts(class), order) }
+    fn whole(&self, order: &[SortKey]) -> Goal {
+        let ranged = if self.g.engine().operators().exchange { order } else { &[] };
+        self.goal(self.g.root(), order, &Distribution::ranged(Order::from_slice(ranged)))
+    }
+
+    fn goal(&self, class: Class, order: &[SortKey], distribution: &Distribution) -> Goal {
+        let facts = self.g.facts(class);
+        Goal {
+            class: self.g.canonical(class),
+            order: order::reduced(facts, order),
+            distribution: distribution.reduced(facts),
+        }
     }
 
     fn recall(&self, goal: &Goal) -> Option<&Outcome<'g>> {
-        self.memo[goal.class.index()].iter().find(|(order, _)| *order == goal.order).map(|(_, outcome)| outcome)
+        self.memo[goal.class.index()].iter().find(|(known, _)| known == goal).map(|(_, outcome)| outcome)
     }
 
     fn remember(&mut self, goal: &Goal, outcome: Outcome<'g>) {
         let known = &mut self.memo[goal.class.index()];
-        known.retain(|(order, _)| *order != goal.order);
-        known.push((goal.order.clone(), outcome));
+        known.retain(|(known, _)| known != goal);
+        known.push((goal.clone(), outcome));
     }
 
     /// The cheapest plan for a goal, unless it costs more than `bound`.
@@ -120,7 +136,7 @@ impl<'g> Search<'g> {
 
     fn branch(&mut self, goal: &Goal, bound: Cost) {
         let mut best: Option<Candidate<'g>> = None;
-        for alternative in alternatives(self.g, goal.class, &goal.order) {
+        for alternative in alternatives(self.g, goal) {
             let bound = match self.pruning {
                 Pruning::BranchAndBound => best.as_ref().map_or(bound, |best| best.cost * ROUNDING),
                 Pruning::Off => Cost::MAX,
@@ -142,8 +158,9 @@ impl<'g> Search<'g> {
         let (mut cost, mut inputs) = (alternative.cost, SmallVec::<[_; 2]>::new());
         for input in &alternative.inputs {
             let left = if bound == Cost::MAX { bound } else { (bound * ROUNDING - cost) * input.runs.recip() };
-            let Some(plan) =
-                (cost <= bound).then(|| solve(self, &self.goal(input.class, &input.order), left)).flatten()
+            let Some(plan) = (cost <= bound)
+                .then(|| solve(self, &self.goal(input.class, &input.order, &input.distribution), left))
+                .flatten()
             else {
                 break;
             };
@@ -161,6 +178,7 @@ impl<'g> Search<'g> {
             goal: goal.clone(),
             node: alternative.node,
             method: alternative.method.clone(),
+            stage: alternative.stage.clone(),
             operators: inputs.iter().fold(1, |count: usize, input| count.saturating_add(input.operators)),
             inputs,
             cost,
@@ -176,7 +194,7 @@ impl<'g> Search<'g> {
         while std::mem::take(&mut improved) {
             for position in (0..open.len()).rev() {
                 let goal = open[position].0.clone();
-                for alternative in alternatives(self.g, goal.class, &goal.order) {
+                for alternative in alternatives(self.g, &goal) {
                     let candidate = self.complete(&goal, &alternative, Cost::MAX, &mut |search, input, _| {
                         if !search.components.are_together(input.class, first.class) || search.recall(input).is_some() {
                             return search.best(input, Cost::MAX);
@@ -197,23 +215,5 @@ impl<'g> Search<'g> {
         for (goal, best) in open {
             self.remember(&goal, best.map_or(Outcome::Above(Cost::MAX), Outcome::Best));
         }
-    }
-
-    #[recursive]
-    fn extract(&self, plan: &Candidate<'g>) -> PhysicalNode {
-        let enforcer = || Sort { keys: plan.goal.order.to_vec(), ..Sort::default() }.into();
-        let operator = plan.node.map_or_else(enforcer, |node| node.operator().clone());
-        let inputs = plan.inputs.iter().map(|input| self.extract(input)).collect();
-        let method = match (&operator, &plan.inputs[..]) {
-            (Operator::Filter(filter), [input]) if filter.predicate.conjuncts().len() > 1 => {
-                Method::Filter(conjuncts::in_testing_order(&filter.predicate, &self.g.estimate(input.goal.class)))
-            }
-            _ => plan.method.clone(),
-        };
-        let mut node = PhysicalNode::new(operator, method, inputs, self.g.estimated_rows(plan.goal.class), plan.cost);
-        if plan.node.is_some() {
-            node.evidence = self.g.estimate(plan.goal.class).evidence;
-        }
-        node
     }
 }

@@ -83,6 +83,15 @@ impl ColumnEstimate {
     }
 }
 
+/// Gives the columns of a CTE's reader sampled rows of their own. A row of one reader is not the same row of another.
+pub(super) fn separate<'a>(columns: impl Iterator<Item = &'a mut ColumnEstimate>) {
+    let mut copies = HashMap::new();
+    for survivors in columns.filter_map(|column| column.sample.as_mut()) {
+        *survivors =
+            copies.entry(Rc::as_ptr(survivors)).or_insert_with(|| Rc::new(Survivors::clone(survivors))).clone();
+    }
+}
+
 /// These columns, if they are all of the same sampled rows.
 fn together<'a>(columns: impl Iterator<Item = Option<&'a ColumnEstimate>>) -> Option<SmallVec<[Sampled<'a>; 2]>> {
     let sampled: SmallVec<[Sampled; 2]> = columns.map(|column| column?.sampled()).collect::<Option<_>>()?;

@@ -91,3 +91,9 @@ fn not_in_keeps_the_sampled_rows_that_in_does_not() {
     let estimate = rows("SELECT 1 FROM item WHERE class NOT IN (1, 2, 3, 4, 5, 77)", Strength::Samples);
     assert_eq!(estimate.round() as usize, count("item", |item| !(1..=5).contains(&item[1])));
 }
+
+#[test]
+fn readers_of_a_cte_have_independent_rows() {
+    let query = "WITH c AS MATERIALIZED (SELECT * FROM item) SELECT 1 FROM c a, c b WHERE a.class <> b.class";
+    assert_eq!(rows(query, Strength::Samples).round(), 2000.0 * 1960.0);
+}
