@@ -1,23 +1,29 @@
 //! GROUP BY and aggregate calls.
 
 use skep_plan::{
-    Aggregate, AggregateCall, AggregateFunction, ColumnId, ColumnSet, DataType, Definition, Expr, GroupingSets,
-    Relation, WindowFunction,
+    Aggregate, AggregateCall, ColumnId, ColumnSet, DataType, Definition, Expr, GroupingSets, Relation, WindowFunction,
 };
 
 use super::block::{AtomKind, Block, Stage, mentions};
+use super::call::{Modifier, Operands};
 use super::doc::{Doc, text};
-use super::expr::Sql;
+use super::expr::{Precedence, Sql};
 use super::names::UNNAMED;
+use super::spelling::Feature;
 use super::{PrintError, Printer, Result};
 
 impl Printer {
     pub(super) fn aggregate(&mut self, aggregate: &Aggregate, input: &Relation, needed: &ColumnSet) -> Result<Block> {
         let mut aggregate = aggregate.clone();
         aggregate.calls.retain(|call| needed.contains(call.column));
-        if aggregate.keys.is_empty() && aggregate.sets.as_ref().is_some_and(|grouping| grouping.sets.len() > 1) {
-            // Without any key, an engine may take several empty sets for one.
+        let needs_key =
+            |grouping: &GroupingSets| grouping.sets.len() > 1 || !self.spelling.has(Feature::StandardGrouping);
+        if aggregate.keys.is_empty() && aggregate.sets.as_ref().is_some_and(needs_key) {
+            // Without any key, an engine may take several empty sets for one, or not parse them.
             aggregate.keys.push(self.define(UNNAMED, &Expr::int(0)));
+        }
+        if aggregate.is_global() && aggregate.calls.is_empty() && !self.spelling.has(Feature::StandardGrouping) {
+            return Ok(Block::default());
         }
         let block = self.relation(input, &reads(&aggregate).collect())?;
         let block = self.fit(block, Stage::Rows, reads(&aggregate))?;
@@ -102,10 +108,10 @@ impl Printer {
     }
 
     fn aggregate_call(&mut self, block: &Block, call: &AggregateCall) -> Result<Expr> {
-        let order = self.order_by(&self.sort_keys(block, &call.order)?)?.map(|order| text![Doc::space(), order]);
+        let modifier = self.order_by(&self.sort_keys(block, &call.order)?)?.map(Modifier::Order);
         let function = WindowFunction::Aggregate(call.function.clone());
-        let operands = Operands { distinct: call.distinct, args: &call.args, suffix: order, filter: &call.filter };
-        let sql = Sql::primary(self.call_over_rows(block, &function, operands)?);
+        let operands = Operands { distinct: call.distinct, args: &call.args, modifier, filter: &call.filter };
+        let sql = Sql::primary(self.call_over_rows(block, &function, operands, Feature::AggregateFilter)?);
         let mut kind = AtomKind::Grouped;
         for operand in call.exprs() {
             if self.has_unique_atom(&self.resolve(block, operand)?) {
@@ -113,23 +119,6 @@ impl Printer {
             }
         }
         Ok(self.atom(sql, kind, self.ids.ty(call.column).clone()))
-    }
-
-    /// `function(DISTINCT args suffix) FILTER (WHERE filter)`.
-    pub(super) fn call_over_rows(&self, block: &Block, function: &WindowFunction, operands: Operands) -> Result<Doc> {
-        let Operands { distinct, args, suffix, filter } = operands;
-        let args = args.iter().map(|arg| self.resolve(block, arg)).collect::<Result<Vec<_>>>()?;
-        let counts_rows = args.is_empty() && *function == WindowFunction::Aggregate(AggregateFunction::Count);
-        let args = if counts_rows { "*".into() } else { self.arguments(&self.row_arguments(function.name(), &args))? };
-        let filter = match filter {
-            Some(filter) => Some(self.condition("WHERE", self.resolve(block, filter)?.conjuncts())?),
-            None => None,
-        };
-        Ok(text![
-            self.spelling.function(function.name()),
-            text![if distinct { "DISTINCT " } else { "" }, args, suffix].enclosed(),
-            filter.map(|filter| text![" FILTER ", filter.enclosed()]),
-        ])
     }
 
     fn grouping_sets(&mut self, block: &mut Block, grouping: &GroupingSets, keys: &ColumnSet) -> Result<()> {
@@ -146,27 +135,41 @@ impl Printer {
         let unnamed = grouping.sets.iter().fold(keys.clone(), |unnamed, set| &unnamed - set);
         if !unnamed.is_empty() {
             let set = list(self, block, &mut unnamed.iter())?;
-            let mask = self.atom(Sql::primary(text!["GROUPING", set.clone()]), AtomKind::Grouped, DataType::Int);
+            let mask = self.mask(block, &unnamed.iter().collect::<Vec<_>>())?;
+            let mask = self.atom(mask, AtomKind::Grouped, DataType::Int);
             block.having.push(!mask.equals(Expr::int(0)));
             sets.push(set);
         }
+        let is_standard = self.spelling.has(Feature::StandardGrouping);
         for mask in &grouping.masks {
             let ty = self.ids.ty(mask.column).clone();
-            let call = Sql::primary(text!["GROUPING", list(self, block, &mut mask.keys.iter().copied())?]);
-            let value = self.atom(call, AtomKind::Grouped, self.spelling.grouping_type()).converted(&ty);
+            let call = self.mask(block, &mask.keys)?;
+            let value = if mask.keys.len() == 1 || is_standard {
+                self.atom(call, AtomKind::Grouped, self.spelling.grouping_type()).converted(&ty)
+            } else {
+                self.atom(self.cast("CAST", call.doc, &ty)?, AtomKind::Grouped, ty)
+            };
             block.columns.insert(mask.column, value);
         }
-        block.group_by = Some(text!["GROUPING SETS ", Doc::list(sets).enclosed()]);
+        let values = keys.iter().map(|key| self.value(block, key)).collect::<Result<Vec<_>>>()?;
+        let keys = if is_standard { None } else { Some(text![Doc::list(self.exprs(&values)?), Doc::space()]) };
+        block.group_by = Some(text![keys, "GROUPING SETS ", Doc::list(sets).enclosed()]);
         Ok(())
     }
-}
 
-/// What stands in and after the parentheses of an aggregate or a window function.
-pub(super) struct Operands<'a> {
-    pub distinct: bool,
-    pub args: &'a [Expr],
-    pub suffix: Option<Doc>,
-    pub filter: &'a Option<Expr>,
+    /// `GROUPING(keys)`, or the sum of its bits.
+    fn mask(&self, block: &Block, keys: &[ColumnId]) -> Result<Sql> {
+        let keys = keys.iter().map(|key| self.expr(&self.value(block, *key)?)).collect::<Result<Vec<_>>>()?;
+        if keys.len() == 1 || self.spelling.has(Feature::StandardGrouping) {
+            return Ok(Sql::primary(text!["GROUPING", Doc::list(keys).enclosed()]));
+        }
+        let bit = |(place, key): (usize, Doc)| {
+            let weight = (place > 0).then(|| format!(" * {}", 2_u128.saturating_pow(place as u32)).into());
+            text!["GROUPING(", key, ")", weight]
+        };
+        let bits = keys.into_iter().rev().enumerate().map(bit).rev();
+        Ok(Sql::new(Doc::separated(bits, text![Doc::space(), "+ "]).group(), Precedence::Sum))
+    }
 }
 
 /// Each mention of an input column.

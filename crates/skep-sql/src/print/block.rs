@@ -7,6 +7,7 @@ use skep_plan::{ColumnId, ColumnSet, DataType, Expr, SortKey, Value};
 
 use super::doc::{Doc, text};
 use super::expr::Sql;
+use super::hint::Hint;
 use super::{PrintError, Printer, Result};
 
 /// The longest literal or aggregate call that is written out twice to save a derived table.
@@ -53,6 +54,7 @@ pub(super) struct Block {
     pub from: Option<Doc>,
     /// The aliases in FROM; more than one if it is a join.
     pub aliases: Vec<Arc<str>>,
+    pub hints: Vec<Hint>,
     /// The atoms that FROM supplies.
     pub own: ColumnSet,
     /// Set while FROM is one set operation, which may then need no SELECT around it.
@@ -167,13 +169,15 @@ impl Printer {
         Ok(Block { ctes, ..self.derived_table(block)? })
     }
 
-    /// A new block whose FROM is all of this one. A block over one table lends it that table's alias.
-    pub(super) fn derived_table(&mut self, block: Block) -> Result<Block> {
+    /// A new block whose FROM is all of this one. A block over one table lends it that table's alias and hint.
+    pub(super) fn derived_table(&mut self, mut block: Block) -> Result<Block> {
         let wish = if let [alias] = &block.aliases[..] { alias.clone() } else { "sub".into() };
+        let hint = if block.aliases.len() == 1 { block.hints.pop() } else { None };
         let columns = self.name_columns(block.columns.keys().copied());
         let query = self.select_named(block, &columns)?;
         let alias = self.aliases.claim(&wish);
-        Ok(self.table(text![query.enclosed(), " AS ", self.identifier(&alias)], alias, &columns))
+        let hints = hint.map(|(hint, _)| (hint, alias.clone())).into_iter().collect();
+        Ok(Block { hints, ..self.table(text![query.enclosed(), " AS ", self.identifier(&alias)], alias, &columns) })
     }
 
     /// A block that reads `from`, which has this alias and these names for its columns.

@@ -72,8 +72,8 @@ impl Doc {
     }
 
     /// A keyword with its content beside it or, if that is too long, beneath it.
-    pub fn clause(keyword: &str, content: Doc) -> Doc {
-        text![keyword, text![Doc::space(), content].indented()].group()
+    pub fn clause(keyword: impl Into<Doc>, content: Doc) -> Doc {
+        text![keyword.into(), text![Doc::space(), content].indented()].group()
     }
 
     pub fn indented(self) -> Doc {

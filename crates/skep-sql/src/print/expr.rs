@@ -5,6 +5,7 @@ use skep_plan::{Comparison, DataType, Expr, Function, ScalarOp, Syntax};
 
 use super::coercion::Operand;
 use super::doc::{Doc, text};
+use super::spelling::Feature;
 use super::{PrintError, Printer, Result};
 
 /// How tightly an expression's outermost operator binds, loosest first.
@@ -116,18 +117,13 @@ impl Printer {
             }
             (ScalarOp::Parameter(name), _) => Sql::primary(format!("${name}")),
             (ScalarOp::Literal(value), _) => self.literal(expr, value)?,
-            (ScalarOp::Compare(comparison), _) => {
-                let operands = self.operands(&self.implicit(expr), Precedence::Predicate)?;
-                predicate(Doc::separated(operands, text![" ", comparison.symbol(), " "]))
-            }
+            (ScalarOp::Compare(comparison), _) => self.comparison(*comparison, expr)?,
             (ScalarOp::In, [_, ..]) => {
                 let mut items = self.operands(&self.implicit(expr), Precedence::Predicate)?;
                 Sql::negatable(items.remove(0), "IN", Doc::filled_list(items).enclosed())
             }
-            (ScalarOp::IsNull, [arg]) => predicate(text![self.sql(arg)?.above(Precedence::Predicate), " IS NULL"]),
-            (ScalarOp::IsNotNull, [arg]) => {
-                predicate(text![self.sql(arg)?.above(Precedence::Predicate), " IS NOT NULL"])
-            }
+            (ScalarOp::IsNull, [arg]) => predicate(text![self.null_tested(arg)?, " IS NULL"]),
+            (ScalarOp::IsNotNull, [arg]) => predicate(text![self.null_tested(arg)?, " IS NOT NULL"]),
             (ScalarOp::Not, [arg]) => match self.sql(arg)? {
                 Sql { negated: Some(negated), .. } => predicate(negated),
                 arg => Sql::new(text!["NOT ", arg.above(Precedence::Predicate)], Precedence::Not),
@@ -138,11 +134,31 @@ impl Printer {
             }
             (ScalarOp::Case, [branches @ .., otherwise]) => self.case(branches, otherwise)?,
             (ScalarOp::Coalesce, args) => self.function_call("coalesce", &self.unified(args))?,
-            (ScalarOp::Cast, [arg]) => self.cast("CAST", self.expr(arg)?, expr.ty())?,
-            (ScalarOp::TryCast, [arg]) => self.cast("TRY_CAST", self.expr(arg)?, expr.ty())?,
+            (ScalarOp::TryCast, [arg]) if self.spelling.has(Feature::TryCast) => {
+                self.cast("TRY_CAST", self.expr(arg)?, expr.ty())?
+            }
+            (ScalarOp::Cast | ScalarOp::TryCast, [arg]) => self.cast("CAST", self.expr(arg)?, expr.ty())?,
             (ScalarOp::Call { function, .. }, _) => self.call(function, expr)?,
             (op, _) => return Err(PrintError::Inexpressible(format!("the operator {op:?}"))),
         })
+    }
+
+    fn comparison(&self, comparison: Comparison, expr: &Expr) -> Result<Sql> {
+        let operands = self.operands(&self.implicit(expr), Precedence::Predicate)?;
+        let infix = |symbol| Doc::separated(operands, text![" ", symbol, " "]);
+        Ok(match comparison {
+            _ if !comparison.is_null_safe() || self.spelling.has(Feature::DistinctFrom) => {
+                Sql::new(infix(comparison.symbol()), Precedence::Predicate)
+            }
+            Comparison::NotDistinct => Sql::new(infix("<=>"), Precedence::Predicate),
+            _ => Sql::new(text!["NOT ", infix("<=>").enclosed()], Precedence::Not),
+        })
+    }
+
+    /// The operand of IS NULL.
+    fn null_tested(&self, arg: &Expr) -> Result<Doc> {
+        let floor = if self.spelling.has(Feature::LooseIsNull) { Precedence::Predicate } else { Precedence::Sign };
+        Ok(self.sql(arg)?.above(floor))
     }
 
     fn operand(&self, operand: &Operand) -> Result<Sql> {

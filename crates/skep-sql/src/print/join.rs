@@ -4,6 +4,8 @@ use skep_plan::{ColumnSet, Comparison, Expr, Join, JoinKind, Relation, ScalarOp,
 
 use super::block::{Block, Stage};
 use super::doc::{Doc, text};
+use super::settings::Needs;
+use super::spelling::Feature;
 use super::{PrintError, Printer, Result};
 
 /// Where the filters of a join's input go. The engine pushes them back down from WHERE and ON.
@@ -37,6 +39,10 @@ impl Printer {
                     return self.join(&join.with_kind(mirrored), right, left, needed);
                 }
             }
+            (JoinKind::Anti, _) if self.spelling.join(&join.kind).is_none() => {
+                let padded = self.anti_as_left_join(join, left, right);
+                return self.relation(&padded, needed);
+            }
             _ => {}
         }
         let reads = needed | join.condition.columns();
@@ -45,10 +51,13 @@ impl Printer {
         let left = self.relation(left, &reads)?;
         let left = self.join_input(left, filters(Side::Left))?;
         let right = self.relation(right, &reads)?;
-        let mut right = self.join_input(right, filters(Side::Right))?;
+        let right = self.join_input(right, filters(Side::Right))?;
+        let right = self.seal_if(right.aliases.len() > 1 && !self.spelling.has(Feature::NestedJoin), right)?;
+        let mut right = self.hinted(right, self.hints.get(join).copied())?;
+        self.needs |= Needs::JOIN_ORDER;
 
         let hoisted = if filters(Side::Right) == Filters::ToOn { std::mem::take(&mut right.filters) } else { vec![] };
-        let (mut block, right) = merge(left, right);
+        let (mut block, right) = self.merge(left, right);
         let condition = [self.resolve(&block, &join.condition)?.conjuncts(), &hoisted].concat();
         block.from = Some(self.joined(block.from.take(), &join.kind, right, &condition)?);
         Ok(block)
@@ -81,23 +90,25 @@ impl Printer {
         };
         Ok(text![left, text![Doc::newline(), step].indented()])
     }
-}
 
-/// One block with the clauses and columns of both, and the left one's FROM. The right one's FROM is returned beside it.
-pub(super) fn merge(mut left: Block, mut right: Block) -> (Block, Doc) {
-    let operand = |block: &mut Block| {
-        let from = Doc::from(block.from.take());
-        if block.aliases.len() > 1 { text!["(", from, ")"] } else { from }
-    };
-    left.from = Some(operand(&mut left));
-    let from = operand(&mut right);
-    left.compound = None;
-    left.ctes.append(&mut right.ctes);
-    left.aliases.append(&mut right.aliases);
-    left.filters.append(&mut right.filters);
-    left.columns.extend(right.columns);
-    left.own |= &right.own;
-    (left, from)
+    /// One block with the clauses and columns of both, and the left one's FROM. The right one's FROM is returned beside it.
+    pub(super) fn merge(&self, mut left: Block, mut right: Block) -> (Block, Doc) {
+        let nests = self.spelling.has(Feature::NestedJoin);
+        let operand = |block: &mut Block| {
+            let from = Doc::from(block.from.take());
+            if nests && block.aliases.len() > 1 { text!["(", from, ")"] } else { from }
+        };
+        left.from = Some(operand(&mut left));
+        let from = operand(&mut right);
+        left.compound = None;
+        left.ctes.append(&mut right.ctes);
+        left.aliases.append(&mut right.aliases);
+        left.hints.append(&mut right.hints);
+        left.filters.append(&mut right.filters);
+        left.columns.extend(right.columns);
+        left.own |= &right.own;
+        (left, from)
+    }
 }
 
 /// Whether the condition has an equality between the two sides that a hash table can be built on.

@@ -8,17 +8,21 @@
 
 mod aggregate;
 mod block;
+mod call;
 mod coercion;
 mod declaration;
 mod doc;
 mod expr;
+mod hint;
 mod join;
 mod names;
 mod opaque;
 mod operator;
 mod parameter;
+mod paraphrase;
 mod question;
 mod select;
+mod settings;
 mod source;
 mod spelling;
 mod subquery;
@@ -38,7 +42,9 @@ use block::Atom;
 pub use declaration::create_table;
 use doc::Doc;
 use names::Names;
-use spelling::Spelling;
+use settings::Needs;
+pub use settings::settings;
+use spelling::{Feature, Spelling};
 
 /// Why a plan has no SQL.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -57,26 +63,40 @@ pub enum PrintError {
 
 type Result<T, E = PrintError> = std::result::Result<T, E>;
 
-/// The chosen plan as a query for its engine, with the joins in the plan's order and on the plan's sides.
+/// The chosen plan as a query for its engine, with the joins in the plan's order and on the plan's sides. For a
+/// cluster, hints say which inputs are broadcast; see also [`settings()`].
 pub fn to_sql(plan: &PhysicalPlan) -> Result<String, PrintError> {
-    logical_to_sql(&plan.to_logical())
+    statement(&plan.to_logical(), &hint::planned(&plan.root))
 }
 
 /// A logical plan as a query for its engine, with the same columns, names, types, rows and final order. A query
 /// that was read from within a statement is written within it again.
 pub fn logical_to_sql(plan: &Plan) -> Result<String, PrintError> {
-    let mut query = Printer::new(plan)?.query(plan.root(), plan.header(), &[])?;
-    let mut sql = query.render();
-    if let unread @ [_, ..] = &parameter::unread(&plan.header().parameters, &sql)[..] {
-        query = Printer::new(plan)?.query(plan.root(), plan.header(), unread)?;
-        sql = query.render();
+    statement(plan, &hint::Planned::new())
+}
+
+fn statement(plan: &Plan, hints: &hint::Planned) -> Result<String> {
+    let mut printer = Printer::new(plan, hints)?;
+    let mut query = printer.query(plan.root(), plan.header(), &[])?;
+    if printer.spelling.has(Feature::StrictParameters)
+        && let unread @ [_, ..] = &parameter::unread(&plan.header().parameters, &query.render())[..]
+    {
+        query = Printer::new(plan, hints)?.query(plan.root(), plan.header(), unread)?;
     }
+    let with = select::with_clause(&printer.leading_ctes).map(|with| with.render() + "\n").unwrap_or_default();
+    let sql = query.render();
     Ok(match &plan.header().surround {
-        None => sql,
-        Some(Surround { head, tail }) if tail.is_empty() => format!("{head}\n{sql}"),
+        None => format!("{with}{sql}"),
+        Some(Surround { head, tail }) if tail.is_empty() && is_insert(head) => format!("{with}{head}\n{sql}"),
+        Some(Surround { head, tail }) if tail.is_empty() => format!("{head}\n{with}{sql}"),
         // Without the parentheses, a join could take the ON of ON CONFLICT for its own.
-        Some(Surround { head, tail }) => format!("{head} {}\n{tail}", query.enclosed().render()),
+        Some(Surround { head, tail }) => format!("{with}{head} {}\n{tail}", query.enclosed().render()),
     })
+}
+
+fn is_insert(head: &str) -> bool {
+    let code = head.lines().filter(|line| !line.trim_start().starts_with("--"));
+    code.flat_map(str::split_whitespace).next().is_some_and(|word| word.eq_ignore_ascii_case("insert"))
 }
 
 struct Printer {
@@ -95,10 +115,14 @@ struct Printer {
     cte_reads: HashMap<InstanceId, ColumnSet>,
     /// The CTEs that are in scope.
     ctes: HashMap<InstanceId, source::Cte>,
+    /// The declarations of all CTEs, for an engine that takes them only at the start of a statement.
+    leading_ctes: Vec<Doc>,
+    hints: hint::Planned,
+    needs: Needs,
 }
 
 impl Printer {
-    fn new(plan: &Plan) -> Result<Printer> {
+    fn new(plan: &Plan, hints: &hint::Planned) -> Result<Printer> {
         let Header { engine, ids, .. } = &**plan.header();
         let mut printer = Printer {
             dialect: engine.dialect(),
@@ -110,6 +134,9 @@ impl Printer {
             tables: Names::default(),
             cte_reads: HashMap::new(),
             ctes: HashMap::new(),
+            leading_ctes: Vec::new(),
+            hints: hints.clone(),
+            needs: Needs::empty(),
         };
         for operator in plan.root().descendants().map(Relation::operator) {
             if !operator.defined_columns().iter().all(|column| ids.contains(column)) {
@@ -126,6 +153,11 @@ impl Printer {
         }
         printer.aliases = Names::for_aliases(plan.root(), ids, &printer.cte_reads);
         Ok(printer)
+    }
+
+    /// Refuses `construct` unless the engine has the feature.
+    fn require(&self, feature: Feature, construct: &str) -> Result<()> {
+        if self.spelling.has(feature) { Ok(()) } else { Err(PrintError::Inexpressible(construct.into())) }
     }
 
     fn query(&mut self, root: &Relation, header: &Header, unread: &[Arc<str>]) -> Result<Doc> {

@@ -47,6 +47,12 @@ impl Question {
         }
     }
 
+    /// Whether it is more than an IN whose select list reads only the `inner` columns.
+    pub fn needs_any(&self, inner: &ColumnSet) -> bool {
+        let Question::Any { comparison, items, .. } = self else { return false };
+        *comparison != Comparison::Eq || items.iter().any(|item| !item.columns().is_subset(inner))
+    }
+
     /// What is evaluated outside the subquery.
     pub fn probes(&self) -> &[Expr] {
         if let Question::Any { probes, .. } = self { probes } else { &[] }

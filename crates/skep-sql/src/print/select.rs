@@ -7,6 +7,8 @@ use skep_plan::{ColumnId, Expr, SortKey};
 use super::block::{Block, Stage};
 use super::doc::{Doc, text};
 use super::names::{Names, short_name};
+use super::settings::Needs;
+use super::spelling::Feature;
 use super::{Printer, Result};
 
 /// An entry of a select list. It has no name where none is needed.
@@ -34,19 +36,20 @@ impl Printer {
         let items: Vec<Item> = items.collect::<Result<_>>()?;
         block.aliases.iter().rev().for_each(|alias| self.aliases.release(alias));
 
-        let mut clauses = Vec::new();
-        if !block.ctes.is_empty() {
-            clauses.push(text!["WITH ", Doc::separated(block.ctes.iter().cloned(), text![",", Doc::newline()])]);
-        }
+        let mut clauses = Vec::from_iter(with_clause(&block.ctes));
         let compound = bare_compound(&block, &items);
         match &compound {
             Some(query) => clauses.push(query.clone()),
             None => clauses.extend(self.core(&block, &items)?),
         }
+        if block.order.iter().any(|(key, _)| items.iter().all(|(item, _)| item != key)) {
+            self.needs |= Needs::REWRITING;
+        }
         if !block.order.is_empty() {
+            let by_name = compound.is_some() || !self.spelling.has(Feature::OrderBySource);
             let key = |(value, key): &(Expr, SortKey)| {
                 let target = match items.iter().position(|(item, _)| item == value) {
-                    Some(position) if compound.is_some() || self.column_name(value).is_none() => {
+                    Some(position) if by_name || self.column_name(value).is_none() => {
                         self.item_reference(&items, position)
                     }
                     _ => self.expr(value)?,
@@ -60,12 +63,12 @@ impl Printer {
     }
 
     /// The clauses from SELECT to HAVING.
-    fn core(&self, block: &Block, items: &[Item]) -> Result<Vec<Doc>> {
+    fn core(&mut self, block: &Block, items: &[Item]) -> Result<Vec<Doc>> {
         let mut list = items.iter().map(|item| self.item(item)).collect::<Result<Vec<_>>>()?;
         if list.is_empty() {
             list.push("1".into());
         }
-        let mut clauses = vec![Doc::clause("SELECT", Doc::list(list))];
+        let mut clauses = vec![Doc::clause(self.select_keyword(&block.hints), Doc::list(list))];
         clauses.extend(block.from.clone().map(|from| text!["FROM ", from]));
         if !block.filters.is_empty() {
             clauses.push(self.condition("WHERE", &block.filters)?);
@@ -96,13 +99,19 @@ impl Printer {
 
     /// What follows a sort key.
     pub(super) fn direction(&self, key: &SortKey) -> String {
+        let is_settled = self.spelling.has(Feature::SettledNullOrder);
         let nulls = match key.nulls_first {
-            first if first == self.dialect.nulls_first(key.descending) => "",
+            first if is_settled && first == self.dialect.nulls_first(key.descending) => "",
             true => " NULLS FIRST",
             false => " NULLS LAST",
         };
         format!("{}{nulls}", if key.descending { " DESC" } else { "" })
     }
+}
+
+/// The WITH that makes these declarations, if there are any.
+pub(super) fn with_clause(ctes: &[Doc]) -> Option<Doc> {
+    (!ctes.is_empty()).then(|| text!["WITH ", Doc::separated(ctes.iter().cloned(), text![",", Doc::newline()])])
 }
 
 /// The block's set operation, if a SELECT around it would add nothing.

@@ -9,6 +9,9 @@ use skep_plan::{
 
 use super::block::{Block, Compound, Stage};
 use super::doc::{Doc, text};
+use super::paraphrase::values_as_union;
+use super::settings::Needs;
+use super::spelling::Feature;
 use super::{PrintError, Printer, Result};
 
 /// The names under which a CTE and its producer's columns are declared.
@@ -23,7 +26,9 @@ impl Printer {
         let columns = scan.source.columns.iter().zip(&table.columns).filter(|(column, _)| needed.contains(**column));
         let columns: Vec<_> = columns.map(|(column, declared)| (*column, declared.name.clone())).collect();
         let path: Vec<String> = table.path().map(|name| self.identifier(name)).collect();
-        self.named_table(path.join("."), &scan.source.alias, &columns)
+        let mut block = self.named_table(path.join("."), &scan.source.alias, &columns);
+        block.hints.extend(scan.source.hint.zip(block.aliases.first().cloned()));
+        block
     }
 
     fn named_table(&mut self, path: String, wish: &str, columns: &[(ColumnId, Arc<str>)]) -> Block {
@@ -61,6 +66,9 @@ impl Printer {
                 block.filters.push(Expr::boolean(false));
             }
             [row] => block.columns.extend(live(row)?),
+            _ if !self.spelling.has(values_feature(values)) => {
+                block = self.relation(&values_as_union(values), needed)?
+            }
             rows => {
                 let row = |row: &Vec<Expr>| {
                     let cells = self.exprs(live(row)?.iter().map(|(_, cell)| cell))?;
@@ -76,6 +84,7 @@ impl Printer {
 
     /// The declaration stays in a query of its own, since RECURSIVE changes the meaning of other unions in its clause.
     pub(super) fn recursive(&mut self, recursive: &Recursive, [base, step]: [&Relation; 2]) -> Result<Block> {
+        self.require(Feature::Recursion, "a recursive CTE")?;
         let [base_output, step_output] =
             recursive.branches.each_ref().map(|branch| branch.iter().map(|column| (*column, None)).collect::<Vec<_>>());
         let (name, columns) =
@@ -111,6 +120,11 @@ impl Printer {
         // Each name is unique in the whole query, so a declaration can move outward without hiding anything.
         let name = self.tables.claim(&with.name);
         ctes.push(text![self.identifier(&name), self.spelling.materialized(), query.enclosed()]);
+        if !producer.outer_columns().is_empty() {
+            self.require(Feature::NestedWith, "a CTE that reads an outer query")?;
+        } else if !self.spelling.has(Feature::NestedWith) {
+            self.leading_ctes.append(&mut ctes);
+        }
 
         let hidden = self.ctes.insert(with.cte, Cte { name, columns });
         let mut block = self.relation(body, needed)?;
@@ -143,9 +157,13 @@ impl Printer {
 
         let mut branches = Vec::new();
         for (input, branch) in inputs.iter().zip(&set.branches) {
-            let names = columns.iter().map(|(_, name)| branches.is_empty().then(|| name.clone()));
+            let is_named = branches.is_empty() || !self.spelling.has(Feature::NestedBranch);
+            let names = columns.iter().map(|(_, name)| is_named.then(|| name.clone()));
             let output: Vec<_> = positions.iter().map(|position| branch[*position]).zip(names).collect();
             branches.push(self.branch(input, &output)?);
+        }
+        if set.kind != SetKind::Union {
+            self.needs |= Needs::REWRITING;
         }
         let keyword = match set.kind {
             SetKind::Union => "UNION",
@@ -164,7 +182,10 @@ impl Printer {
     fn branch(&mut self, input: &Relation, output: &[(ColumnId, Option<Arc<str>>)]) -> Result<Doc> {
         let columns = || output.iter().map(|(column, _)| *column);
         let block = self.relation(input, &columns().collect())?;
-        let block = self.fit_for_output(block, columns())?;
+        let mut block = self.fit_for_output(block, columns())?;
+        if !self.spelling.has(Feature::NestedBranch) {
+            block = Block { compound: None, ..self.seal_if(block.stage == Stage::Limited, block)? };
+        }
         let is_simple = block.stage < Stage::Limited && block.ctes.is_empty() && block.compound.is_none();
         let query = self.select(block, output)?;
         Ok(if is_simple { query.group() } else { query.enclosed() })
@@ -185,4 +206,10 @@ impl Printer {
         }
         Ok(Relation::new(Aggregate { keys, ..Aggregate::default() }, [input.clone()]))
     }
+}
+
+/// What an engine must have to take this list as VALUES.
+fn values_feature(values: &Values) -> Feature {
+    let is_constant = |cell: &Expr| cell.columns().is_empty() && !cell.is_volatile();
+    if values.rows.iter().flatten().all(is_constant) { Feature::ConstantValues } else { Feature::ComputedValues }
 }

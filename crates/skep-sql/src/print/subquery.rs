@@ -11,9 +11,11 @@ use skep_plan::{
 use super::block::{AtomKind, Block, Stage, mentions};
 use super::doc::{Doc, text};
 use super::expr::{Precedence, Sql};
-use super::join::{Filters, merge};
+use super::join::Filters;
 use super::names::UNNAMED;
 use super::question::Question;
+use super::settings::Needs;
+use super::spelling::Feature;
 use super::{PrintError, Printer, Result};
 
 impl Printer {
@@ -52,6 +54,7 @@ impl Printer {
         right: &Relation,
         needed: &ColumnSet,
     ) -> Result<Block> {
+        self.require(Feature::Lateral, "a lateral subquery")?;
         let right = filtered(guarded(right, guard), &join.condition);
         let block = self.relation(left, &(needed | right.outer_columns()))?;
         let block = self.join_input(block, if can_fail(&right) { Filters::Stay } else { Filters::ToWhere })?;
@@ -59,7 +62,7 @@ impl Printer {
             let subquery = printer.relation(&right, needed)?;
             printer.derived_table(subquery)
         })?;
-        let (mut block, table) = merge(block, table);
+        let (mut block, table) = self.merge(block, table);
         block.from = Some(self.joined(block.from.take(), &join.kind, text!["LATERAL ", table], &[])?);
         Ok(block)
     }
@@ -76,10 +79,16 @@ impl Printer {
         let wanted: Vec<ColumnId> = (needed & right.columns()).iter().collect();
         let question = match (&join.kind, &wanted[..]) {
             (JoinKind::Mark { column, .. }, _) if !needed.contains(*column) => return self.relation(left, needed),
-            (JoinKind::Mark { test, .. }, _) => {
+            (JoinKind::Mark { column, test }, _) => {
                 // Not every engine has a correlated row-valued IN.
                 let is_closed = right.outer_columns().is_empty() && join.condition.columns().is_subset(right.columns());
-                Question::mark(test, right.columns(), is_closed && guard.is_true())
+                let question = Question::mark(test, right.columns(), is_closed && guard.is_true());
+                if question.needs_any(right.columns()) && !self.spelling.has(Feature::Any) {
+                    let apply = Apply { join: join.clone(), guard: guard.clone() };
+                    let marked = self.mark_as_exists(&apply, (*column, test), [left, right]);
+                    return self.relation(&marked, needed);
+                }
+                question
             }
             (JoinKind::Single, []) => Question::Value(Expr::boolean(true)),
             (JoinKind::Single, [column]) => Question::Value(self.ids.expr(*column)),
@@ -101,7 +110,8 @@ impl Printer {
         let outside: Vec<ColumnId> =
             mentions(question.probes().iter().chain([outer_guard])).chain(needed.iter()).collect();
         let block = self.relation(left, &outside.iter().copied().chain(correlated.iter()).collect())?;
-        let block = self.fit(block, if correlated.is_empty() { Stage::Grouped } else { Stage::Rows }, outside)?;
+        let over_groups = correlated.is_empty() && self.spelling.has(Feature::ClausesOverGroups);
+        let block = self.fit(block, if over_groups { Stage::Grouped } else { Stage::Rows }, outside)?;
         let is_computed = |column| block.columns.get(&column).is_some_and(|value| self.column_name(value).is_none());
         let must_seal =
             correlated.iter().any(is_computed) || block.filters.iter().chain(&block.having).any(Expr::is_volatile);
@@ -137,7 +147,7 @@ impl Printer {
             let block = self.relation(rows, &columns.iter().copied().collect())?;
             let mut block = self.fit(block, Stage::Windowed, [])?;
             let field = |(column, name): &(ColumnId, Arc<str>)| {
-                Ok((self.identifier(name), self.expr(&self.value(&block, *column)?)?))
+                Ok((name.to_string(), self.expr(&self.value(&block, *column)?)?))
             };
             let fields = self.name_columns(columns.iter().copied()).iter().map(field).collect::<Result<_>>()?;
             let row = self.atom(Sql::primary(self.spelling.row(fields)), AtomKind::Unique, DataType::Unknown);
@@ -154,6 +164,7 @@ impl Printer {
 
     /// The atom for the whole subquery expression.
     fn answer(&mut self, block: &Block, question: &Question, query: Doc) -> Result<Expr> {
+        self.needs |= Needs::REWRITING;
         let query = query.enclosed();
         let (sql, ty) = match question {
             Question::Exists => (Sql::primary(text!["EXISTS ", query]), DataType::Boolean),
@@ -206,7 +217,7 @@ impl Printer {
         let mut block = self.seal(block)?;
         let row = self.expr(&self.value(&block, column)?)?;
         for (field, name) in self.name_columns(fields.iter().copied()) {
-            let sql = Sql::primary(self.spelling.field(row.clone(), self.identifier(&name)));
+            let sql = Sql::primary(self.spelling.field(row.clone(), &name));
             let atom = self.atom(sql, AtomKind::Unique, self.ids.ty(field).clone());
             block.columns.insert(field, atom);
         }

@@ -5,10 +5,11 @@ use skep_plan::{
     WindowCall,
 };
 
-use super::aggregate::Operands;
 use super::block::{AtomKind, Block, Stage, mentions};
+use super::call::{Modifier, Operands};
 use super::doc::{Doc, text};
 use super::expr::{Precedence, Sql};
+use super::spelling::Feature;
 use super::{Printer, Result};
 
 impl Printer {
@@ -28,14 +29,15 @@ impl Printer {
         let block = self.relation(input, &reads.iter().copied().chain(needed.iter()).collect())?;
         // One window function cannot stand inside another.
         let is_nested = |column| block.columns.get(column).is_some_and(|value| self.has_unique_atom(value));
-        let block = self.seal_if(reads.iter().any(is_nested), block)?;
+        let follows_having = !block.having.is_empty() && !self.spelling.has(Feature::ClausesOverGroups);
+        let block = self.seal_if(follows_having || reads.iter().any(is_nested), block)?;
         let mut block = self.fit(block, Stage::Windowed, reads.into_iter().chain(needed.iter()))?;
 
         let keys = self.window_keys(&block, window)?;
         for call in calls {
-            let suffix = call.ignore_nulls.then(|| " IGNORE NULLS".into());
-            let operands = Operands { distinct: call.distinct, args: &call.args, suffix, filter: &call.filter };
-            let function = self.call_over_rows(&block, &call.function, operands)?;
+            let modifier = call.ignore_nulls.then_some(Modifier::IgnoreNulls);
+            let operands = Operands { distinct: call.distinct, args: &call.args, modifier, filter: &call.filter };
+            let function = self.call_over_rows(&block, &call.function, operands, Feature::WindowFilter)?;
             let over = Doc::separated(keys.iter().cloned().chain(self.frame(&call.frame)?), Doc::space());
             let sql = Sql::primary(text![function, " OVER ", over.enclosed()]);
             let atom = self.atom(sql, AtomKind::Unique, self.ids.ty(call.column).clone());

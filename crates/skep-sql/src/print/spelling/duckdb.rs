@@ -2,7 +2,7 @@
 
 use skep_plan::{DataType, JoinKind, Value};
 
-use super::Spelling;
+use super::{Feature, Spelling, is_word};
 use crate::print::doc::{Doc, text};
 
 pub(in crate::print) struct DuckDb;
@@ -29,6 +29,10 @@ const KEYWORDS: &[&str] = &[
 ];
 
 impl Spelling for DuckDb {
+    fn has(&self, feature: Feature) -> bool {
+        feature != Feature::LateralView
+    }
+
     fn identifier(&self, name: &str) -> String {
         let is_keyword = KEYWORDS.binary_search(&name.to_ascii_lowercase().as_str()).is_ok();
         if is_word(name) && !is_keyword { name.into() } else { quoted(name, '"') }
@@ -105,17 +109,15 @@ impl Spelling for DuckDb {
     }
 
     fn row(&self, fields: Vec<(String, Doc)>) -> Doc {
-        text!["struct_pack", Doc::list(fields.into_iter().map(|(name, value)| text![name, " := ", value])).enclosed()]
+        text![
+            "struct_pack",
+            Doc::list(fields.into_iter().map(|(name, value)| text![self.identifier(&name), " := ", value])).enclosed()
+        ]
     }
 
-    fn field(&self, row: Doc, name: String) -> Doc {
-        text!["(", row, ").", name]
+    fn field(&self, row: Doc, name: &str) -> Doc {
+        text!["(", row, ").", self.identifier(name)]
     }
-}
-
-fn is_word(name: &str) -> bool {
-    name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 fn quoted(text: &str, quote: char) -> String {

@@ -1,14 +1,23 @@
 //! What engines write differently. Each has one file here.
 
+mod backtick;
 mod duckdb;
+mod feature;
+mod hive;
+mod spark;
 
-use skep_plan::{DataType, Dialect, JoinKind, Value};
+use skep_plan::{DataType, Dialect, JoinHint, JoinKind, Value};
 
 pub(super) use self::duckdb::DuckDb;
+pub(super) use self::feature::Feature;
 use super::doc::Doc;
+use super::settings::Needs;
 
 /// One engine's way of writing SQL.
 pub(super) trait Spelling {
+    /// Whether the engine has this construct.
+    fn has(&self, feature: Feature) -> bool;
+
     /// The name of a table, an alias or a column, quoted if it must be.
     fn identifier(&self, name: &str) -> String;
 
@@ -27,13 +36,27 @@ pub(super) trait Spelling {
 
     /// Whether the engine runs a right semi or anti join, given whether that has an equality to hash on, and whether it
     /// is within a correlated subquery. If not, the join is written with its sides swapped.
-    fn runs_right_semi_join(&self, hashed: bool, correlated: bool) -> bool;
+    fn runs_right_semi_join(&self, _hashed: bool, _correlated: bool) -> bool {
+        false
+    }
+
+    /// The name of a hint, if the engine has it.
+    fn hint(&self, _hint: JoinHint) -> Option<&'static str> {
+        None
+    }
+
+    /// The statements that make the engine meet a query's needs.
+    fn settings(&self, _needs: Needs) -> Vec<&'static str> {
+        Vec::new()
+    }
 
     /// The clause that keeps a range of rows, if any row is dropped.
     fn limit(&self, offset: u64, fetch: Option<u64>) -> Option<String>;
 
-    /// What stands between the name and the query of a CTE that is computed once.
-    fn materialized(&self) -> &'static str;
+    /// What stands between the name and the query of a CTE, to have it computed once if the engine can be told so.
+    fn materialized(&self) -> &'static str {
+        " AS "
+    }
 
     /// The type of `GROUPING(..)`.
     fn grouping_type(&self) -> DataType;
@@ -42,13 +65,20 @@ pub(super) trait Spelling {
     fn row(&self, fields: Vec<(String, Doc)>) -> Doc;
 
     /// One of the values in a [`Spelling::row`].
-    fn field(&self, row: Doc, name: String) -> Doc;
+    fn field(&self, row: Doc, name: &str) -> Doc;
 }
 
 /// The spelling of a dialect that skep can write.
 pub(super) fn of(dialect: Dialect) -> Option<&'static dyn Spelling> {
     match dialect {
         Dialect::DuckDb => Some(&DuckDb),
+        Dialect::Spark | Dialect::SparkLegacy => Some(&spark::Spark),
+        Dialect::Hive => Some(&hive::Hive),
         _ => None,
     }
+}
+
+fn is_word(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
