@@ -7,7 +7,7 @@ use sqlparser::tokenizer::Span;
 
 use crate::bind::bind;
 use crate::error::{Error, Fault, Outcome};
-use crate::parse::{Placement, Syntax};
+use crate::parse::{Placement, Syntax, is_hive_family};
 use crate::script::{Statement, sole_statement};
 
 /// A parsed query, whose names are not resolved yet.
@@ -43,7 +43,9 @@ impl<'a> Statement<'a> {
     /// Parses the statement as a query in the engine's dialect.
     pub fn parse(&self, engine: &Engine) -> Result<Query<'a>, Error> {
         let syntax = match engine.dialect() {
-            Dialect::DuckDb => Syntax::parse_placed_query(self.text()),
+            dialect if dialect == Dialect::DuckDb || is_hive_family(dialect) => {
+                Syntax::parse_placed_query(self.text(), dialect)
+            }
             _ => Err(Fault::unsupported(format_args!("reading SQL for the engine `{engine}`"), Span::empty())),
         };
         let (syntax, placement) = syntax.map_err(|fault| self.locate(fault))?;
@@ -70,7 +72,8 @@ impl Query<'_> {
             let message = format!("this statement depends on the name of `{}`; give it an alias", column.name);
             return Err(Fault::new(message, placement.head));
         }
-        let head = text[..self.statement.offset_of(placement.head.end)].into();
+        let head =
+            text[self.statement.offset_of(placement.head.start)..self.statement.offset_of(placement.head.end)].into();
         let tail = placement.tail.map_or("", |tail| &text[self.statement.offset_of(tail.start)..]).into();
         let header = (**header).clone().with_surround(Some(Surround { head, tail }));
         Ok(Plan::from_parts(plan.root().clone(), header))
@@ -88,6 +91,7 @@ fn is_given_name(name: &str, statement: &str, plan: &Plan) -> bool {
     };
     is_word
         || statement.contains(&format!("\"{}\"", name.replace('"', "\"\"")))
+        || statement.contains(&format!("`{name}`"))
         || plan.root().descendants().any(|relation| is_declared(relation.operator()))
 }
 

@@ -1,7 +1,7 @@
 //! Expressions and operators.
 
 use recursive::recursive;
-use skep_plan::{Comparison, Expr};
+use skep_plan::{Comparison, Dialect, Expr};
 use sqlparser::ast::{self, BinaryOperator, CastKind, InTarget, UnaryOperator};
 use sqlparser::tokenizer::Span;
 
@@ -51,7 +51,9 @@ impl<'a> Binder<'a> {
             Sql::BinaryOp { op: op @ BinaryOperator::Or, .. } => self.chain(expr, op).map(Expr::or),
             Sql::BinaryOp { left, op, right } => match comparison(op) {
                 Some(comparison) => self.compare(comparison, left, right),
-                None => self.call_on(operator_function(op)?, [&**left, right]).map(not_if(is_negated(op))),
+                None => {
+                    self.call_on(operator_function(op, self.dialect)?, [&**left, right]).map(not_if(is_negated(op)))
+                }
             },
             Sql::IsNull(operand) | Sql::IsUnknown(operand) => self.expr(operand).map(Expr::is_null),
             Sql::IsNotNull(operand) | Sql::IsNotUnknown(operand) => self.expr(operand).map(Expr::is_not_null),
@@ -177,6 +179,7 @@ fn comparison(op: &BinaryOperator) -> Option<Comparison> {
     Some(match op {
         BinaryOperator::Eq => Comparison::Eq,
         BinaryOperator::NotEq => Comparison::Ne,
+        BinaryOperator::Spaceship => Comparison::NotDistinct,
         BinaryOperator::Lt => Comparison::Lt,
         BinaryOperator::LtEq => Comparison::Le,
         BinaryOperator::Gt => Comparison::Gt,
@@ -185,7 +188,7 @@ fn comparison(op: &BinaryOperator) -> Option<Comparison> {
     })
 }
 
-fn operator_function(op: &BinaryOperator) -> Outcome<&'static str> {
+fn operator_function(op: &BinaryOperator, dialect: Dialect) -> Outcome<&'static str> {
     Ok(match op {
         BinaryOperator::Plus => "+",
         BinaryOperator::Minus => "-",
@@ -202,7 +205,9 @@ fn operator_function(op: &BinaryOperator) -> Outcome<&'static str> {
         BinaryOperator::PGLikeMatch | BinaryOperator::PGNotLikeMatch => "like",
         BinaryOperator::PGILikeMatch | BinaryOperator::PGNotILikeMatch => "ilike",
         // The parser's name for `^`, which in DuckDB raises to a power.
-        BinaryOperator::BitwiseXor => "power",
+        BinaryOperator::BitwiseXor if dialect == Dialect::DuckDb => "power",
+        BinaryOperator::BitwiseXor => "^",
+        BinaryOperator::MyIntegerDivide => "div",
         _ => return Err(Fault::unsupported(format_args!("the operator `{op}`"), Span::empty())),
     })
 }

@@ -133,7 +133,7 @@ impl<'a> Binder<'a> {
         let in_view = |message: &str| Fault::new(format!("in the view `{}`: {message}", view.name), at);
         let text = sole_statement(&view.query).map_err(|error| in_view(error.message()))?.text();
         self.progress.open_views.push(view.clone());
-        let rows = Syntax::parse_query(text).and_then(|syntax| {
+        let rows = Syntax::parse_query(text, self.dialect).and_then(|syntax| {
             syntax.read_query(|query| {
                 Binder::new(self.catalog, self.dialect, self.ids, self.progress).query(query, Nesting::Inner)
             })

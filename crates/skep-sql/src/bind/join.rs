@@ -56,7 +56,7 @@ impl<'a> Binder<'a> {
         let sole_scope = dropped.map(|side| [&left, &right][side.other().index()].scope.clone());
         let mut joined = match constraint {
             JoinConstraint::On(condition) => self.join_on(kind, left, right, Some(condition))?,
-            JoinConstraint::None if matches!(join_operator, JoinOperator::CrossJoin(_)) => {
+            JoinConstraint::None if self.is_hive_family() || matches!(join_operator, JoinOperator::CrossJoin(_)) => {
                 self.join_on(kind, left, right, None)?
             }
             JoinConstraint::None => return Err(Fault::new("this join needs ON or USING", Span::empty())),

@@ -109,6 +109,11 @@ impl<'a> Binder<'a> {
         }
     }
 
+    /// Whether the text is HiveQL or Spark SQL.
+    fn is_hive_family(&self) -> bool {
+        crate::parse::is_hive_family(self.dialect)
+    }
+
     /// Does `work` one level of nesting further in.
     fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         if self.progress.depth == limits::DEPTH {

@@ -15,12 +15,6 @@ pub(crate) struct DuckDb;
 /// `^` binds more tightly than `*`, and a sign more tightly still.
 const POWER: u8 = 45;
 
-macro_rules! enable {
-    ($($feature:ident,)*) => {
-        $(fn $feature(&self) -> bool { true })*
-    };
-}
-
 impl Dialect for DuckDb {
     // The parser asks for this to recognise `//` and DuckDB's nested types.
     fn dialect(&self) -> TypeId {

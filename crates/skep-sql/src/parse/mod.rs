@@ -1,7 +1,15 @@
 //! Text to syntax trees.
 
+/// Turns on switches of the parser's `Dialect`.
+macro_rules! enable {
+    ($($feature:ident,)*) => {
+        $(fn $feature(&self) -> bool { true })*
+    };
+}
+
 mod dialect;
 mod frame;
+mod hive;
 mod parameter;
 mod place;
 mod surround;
@@ -22,6 +30,9 @@ pub(crate) use surround::Placement;
 use crate::error::{Fault, Outcome};
 use crate::limits;
 
+/// How an error of the parser's ends if it refuses a construct that may well be valid.
+const UNSUPPORTED: &str = " is not supported yet";
+
 /// A parsed statement.
 ///
 /// The parser reads a chain of operators in a loop, but builds a tree as deep as the chain is long, and dropping or
@@ -40,12 +51,12 @@ impl Syntax {
     }
 
     /// Parses a query, or the query within a statement that takes its rows.
-    pub fn parse_placed_query(text: &str) -> Outcome<(Syntax, Option<Placement>)> {
-        let mut tokens = tokens(text, &DuckDb)?;
-        let (syntax, placement) = match surround::head(&tokens)? {
-            None => (Syntax::parse_until(tokens, &DuckDb, |_| false)?.0, None),
-            Some((start, placement)) => {
-                let (syntax, tail) = Syntax::parse_until(tokens.split_off(start), &DuckDb, surround::starts_tail)?;
+    pub fn parse_placed_query(text: &str, language: skep_plan::Dialect) -> Outcome<(Syntax, Option<Placement>)> {
+        let (mut tokens, grammar) = read_tokens(text, language)?;
+        let (syntax, placement) = match surround::take_head(&mut tokens)? {
+            None => (Syntax::parse_until(tokens, &*grammar, |_| false)?.0, None),
+            Some(placement) => {
+                let (syntax, tail) = Syntax::parse_until(tokens, &*grammar, surround::starts_tail)?;
                 (syntax, Some(Placement { tail, ..placement }))
             }
         };
@@ -90,8 +101,9 @@ impl Syntax {
     }
 
     /// Parses a statement that must be a query.
-    pub fn parse_query(text: &str) -> Outcome<Syntax> {
-        let syntax = Syntax::parse(text, &DuckDb)?;
+    pub fn parse_query(text: &str, language: skep_plan::Dialect) -> Outcome<Syntax> {
+        let (tokens, grammar) = read_tokens(text, language)?;
+        let (syntax, _) = Syntax::parse_until(tokens, &*grammar, |_| false)?;
         syntax.read_query(|_| Ok(()))?;
         Ok(syntax)
     }
@@ -119,6 +131,19 @@ impl Drop for Syntax {
 fn with_stack_for<T>(words: usize, work: impl FnOnce() -> T) -> T {
     let needed = 256 * words;
     stacker::maybe_grow(needed, needed + (1 << 20), work)
+}
+
+/// The tokens of a query in an engine's language, and the grammar that reads them.
+fn read_tokens(text: &str, language: skep_plan::Dialect) -> Outcome<(Vec<TokenWithSpan>, Box<dyn Dialect>)> {
+    if is_hive_family(language) {
+        return Ok((hive::tokens(text, language)?, Box::new(hive::Grammar::new(language))));
+    }
+    Ok((tokens(text, &DuckDb)?, Box::new(DuckDb)))
+}
+
+/// Whether a language is HiveQL or Spark SQL.
+pub(crate) fn is_hive_family(language: skep_plan::Dialect) -> bool {
+    matches!(language, skep_plan::Dialect::Hive | skep_plan::Dialect::Spark | skep_plan::Dialect::SparkLegacy)
 }
 
 /// The tokens of `text`, without white space and comments.
@@ -214,6 +239,7 @@ fn syntax_fault(error: ParserError, end: Span) -> Fault {
             Fault::new(format!("syntax error: expected {wanted}, but the statement ends"), end)
         }
         Some((wanted, found)) => Fault::new(format!("syntax error: expected {wanted}, found `{found}`"), at),
+        None if message.ends_with(UNSUPPORTED) => Fault::new(message, at),
         None => Fault::new(format!("syntax error: {}", uncapitalized(message)), at),
     }
 }
