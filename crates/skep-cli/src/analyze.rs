@@ -66,7 +66,7 @@ fn analyze(args: &AnalyzeArgs) -> Result<(), Diagnostic> {
 
 fn read(args: &AnalyzeArgs) -> Result<Analysis, Diagnostic> {
     let mut analyzer = Analyzer::new();
-    analyzer.catalog = read_catalog(&args.catalog)?;
+    analyzer.catalog = read_catalog(&args.catalog, skep::sql::CatalogReader::new(skep::Dialect::DuckDb))?;
     analyzer.samples = if args.no_samples { Samples::Omit } else { Samples::Keep };
     analyzer.threads = args.threads;
     // It draws itself only if standard error is a terminal.

@@ -38,6 +38,10 @@ pub struct OptimizeArgs {
     #[arg(long, value_name = "FILE", required = true)]
     pub catalog: Vec<PathBuf>,
 
+    /// Trust every declared key, even one that is not enforced and not declared RELY
+    #[arg(long)]
+    pub trust_keys: bool,
+
     /// Statistics, as JSON; without them every table gets default figures
     #[arg(long, value_name = "FILE")]
     pub stats: Option<PathBuf>,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use serde::Serialize;
-use skep::sql::{self, Statement};
+use skep::sql::{self, CatalogReader, Keys, Statement};
 use skep::{Catalog, JoinRows, Operator, Optimizer, PhysicalPlan, Plan, Statistics, TableInstance};
 
 use crate::args::{CostModel, Format, OptimizeArgs};
@@ -94,7 +94,9 @@ fn configure(args: &OptimizeArgs) -> Result<Optimizer, Diagnostic> {
 
 impl<'a> Planner<'a> {
     fn load(args: &'a OptimizeArgs, optimizer: Optimizer) -> Result<Planner<'a>, Diagnostic> {
-        let (catalog, mut statistics) = (read_catalog(&args.catalog)?, Statistics::new());
+        let keys = if args.trust_keys { Keys::All } else { Keys::Declared };
+        let reader = CatalogReader::new(args.engine.dialect()).trusting(keys);
+        let (catalog, mut statistics) = (read_catalog(&args.catalog, reader)?, Statistics::new());
         if let Some(path) = &args.stats {
             let source = Source::read(path)?;
             statistics =
@@ -124,7 +126,7 @@ impl<'a> Planner<'a> {
     }
 
     fn plan_script(&mut self, source: &Source, output: &mut Output) -> io::Result<()> {
-        let statements: Vec<Statement> = sql::statements(&source.text).collect();
+        let statements: Vec<Statement> = sql::statements_in(&source.text, self.args.engine.dialect()).collect();
         let is_one_of_many = statements.len() > 1 || self.args.files.len() > 1;
         for statement in &statements {
             let origin = format_args!("{}:{}", source.name, statement.line());

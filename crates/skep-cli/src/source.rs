@@ -42,11 +42,11 @@ pub fn is_stdin(path: &Path) -> bool {
 }
 
 /// The catalog that files of DDL make, applied in order.
-pub fn read_catalog(paths: &[PathBuf]) -> Result<Catalog, Diagnostic> {
+pub fn read_catalog(paths: &[PathBuf], reader: sql::CatalogReader) -> Result<Catalog, Diagnostic> {
     let mut catalog = Catalog::new();
     for path in paths {
         let source = Source::read(path)?;
-        sql::extend_catalog(&mut catalog, &source.text).map_err(|error| Diagnostic::in_sql(&source, &error))?;
+        reader.extend(&mut catalog, &source.text).map_err(|error| Diagnostic::in_sql(&source, &error))?;
     }
     Ok(catalog)
 }

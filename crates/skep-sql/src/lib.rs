@@ -15,8 +15,8 @@ mod query;
 mod script;
 mod type_name;
 
-pub use ddl::{catalog, extend_catalog};
+pub use ddl::{CatalogReader, Keys, catalog, extend_catalog};
 pub use error::Error;
 pub use print::*;
 pub use query::{Query, plan};
-pub use script::{Statement, statements};
+pub use script::{Statement, statements, statements_in};

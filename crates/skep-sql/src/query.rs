@@ -36,7 +36,7 @@ pub struct Query<'a> {
 /// # Ok::<(), skep_sql::Error>(())
 /// ```
 pub fn plan(query: &str, catalog: &Catalog, engine: Engine) -> Result<Plan, Error> {
-    sole_statement(query)?.parse(&engine)?.bind(catalog)
+    sole_statement(query, engine.dialect())?.parse(&engine)?.bind(catalog)
 }
 
 impl<'a> Statement<'a> {

@@ -131,7 +131,7 @@ impl<'a> Binder<'a> {
             return Err(Fault::new(format!("the view `{}` depends on itself", view.name), at));
         }
         let in_view = |message: &str| Fault::new(format!("in the view `{}`: {message}", view.name), at);
-        let text = sole_statement(&view.query).map_err(|error| in_view(error.message()))?.text();
+        let text = sole_statement(&view.query, self.dialect).map_err(|error| in_view(error.message()))?.text();
         self.progress.open_views.push(view.clone());
         let rows = Syntax::parse_query(text, self.dialect).and_then(|syntax| {
             syntax.read_query(|query| {

@@ -9,12 +9,11 @@ use super::drop::{drop_column, drop_constraint};
 use super::{Editor, position};
 use crate::error::{Fault, Outcome, refuse};
 use crate::path::Path;
-use crate::type_name::data_type;
 
 impl Editor {
     pub(super) fn alter_table(&mut self, alter: &ast::AlterTable) -> Outcome<()> {
         let ast::AlterTable { name, if_exists, operations, .. } = alter;
-        let path = Path::of(name)?;
+        let path = self.path(name)?;
         if *if_exists && path.find(&self.catalog)?.is_none() {
             return Ok(());
         }
@@ -72,7 +71,7 @@ impl Editor {
             AlterColumnOperation::DropNotNull => column.not_null = false,
             AlterColumnOperation::SetDataType { data_type: ty, using: _, had_set: _ } => {
                 refuse(&[(is_constrained, "changing the type of a column in a key")], name.span)?;
-                column.ty = data_type(ty);
+                column.ty = self.column_type(ty);
             }
             AlterColumnOperation::SetDefault { .. }
             | AlterColumnOperation::DropDefault

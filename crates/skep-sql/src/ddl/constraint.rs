@@ -17,7 +17,7 @@ pub(super) enum Key {
 }
 
 /// A foreign key as written.
-pub(super) struct Reference {
+pub(crate) struct Reference {
     child: Path,
     columns: Vec<Ident>,
     parent: Path,
@@ -48,6 +48,8 @@ impl Editor {
         let positions = positions(table, columns)?;
         if is_enforced(characteristics) {
             add_key(table, kind, positions, name.as_ref());
+        } else {
+            note_name(table, name.as_ref(), None);
         }
         Ok(())
     }
@@ -63,7 +65,7 @@ impl Editor {
             self.references.push(Reference {
                 child: Path { schema: table.schema.clone(), name: table.name.clone(), at: Span::empty() },
                 columns: columns.to_vec(),
-                parent: Path::of(&key.foreign_table)?,
+                parent: self.path(&key.foreign_table)?,
                 parent_columns: key.referred_columns.clone(),
             });
         }

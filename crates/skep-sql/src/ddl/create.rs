@@ -9,7 +9,6 @@ use crate::error::{Fault, Outcome, refuse};
 use crate::parse::{DuckDb, end_of_first_as, tokens};
 use crate::path::Path;
 use crate::script::Statement;
-use crate::type_name::data_type;
 
 impl Editor {
     pub(super) fn create_table(&mut self, create: &ast::CreateTable) -> Outcome<()> {
@@ -30,7 +29,7 @@ impl Editor {
             table_options,
             ..
         } = create;
-        let path = Path::of(name)?;
+        let path = self.path(name)?;
         let has_collation = default_ddl_collation.is_some()
             || matches!(table_options, ast::CreateTableOptions::Plain(_))
                 && table_options.to_string().contains("COLLATE");
@@ -66,8 +65,11 @@ impl Editor {
         if table.position(&name.value).is_some() {
             return Err(Fault::new(format!("the column `{}` exists already", name.value), name.span));
         }
+        if *ty == ast::DataType::Unspecified {
+            return Err(Fault::new(format!("the column `{}` needs a type", name.value), name.span));
+        }
         let own = table.columns.len();
-        table.columns.push(TableColumn::new(name.value.as_str(), data_type(ty), false));
+        table.columns.push(TableColumn::new(name.value.as_str(), self.column_type(ty), false));
         for ast::ColumnOptionDef { name: label, option } in options {
             match option {
                 ColumnOption::NotNull => table.columns[own].not_null = true,
@@ -93,7 +95,7 @@ impl Editor {
 
     pub(super) fn create_view(&mut self, create: &ast::CreateView, written: &Statement) -> Outcome<()> {
         let ast::CreateView { name, or_alter, or_replace, if_not_exists, materialized, columns, to, .. } = create;
-        let path = Path::of(name)?;
+        let path = self.path(name)?;
         // Its rows may be older than its query's.
         let is_stored = *materialized || to.is_some();
         let has_types = columns.iter().any(|column| column.data_type.is_some());
@@ -111,7 +113,7 @@ impl Editor {
 
     pub(super) fn create_index(&mut self, create: &ast::CreateIndex) -> Outcome<()> {
         let ast::CreateIndex { name, table_name, columns, unique, if_not_exists, predicate, .. } = create;
-        let mut table = self.table(&Path::of(table_name)?)?;
+        let mut table = self.table(&self.path(table_name)?)?;
         let label = name.as_ref().and_then(|name| name.0.last()?.as_ident());
         if *if_not_exists && label.is_some_and(|label| !self.owners_of_index(&label.value).is_empty()) {
             return Ok(());
@@ -126,7 +128,7 @@ impl Editor {
     }
 
     /// Whether to go on and create something under this name. What it replaces is removed.
-    fn make_room(&mut self, path: &Path, replace: bool, if_not_exists: bool) -> Outcome<bool> {
+    pub(super) fn make_room(&mut self, path: &Path, replace: bool, if_not_exists: bool) -> Outcome<bool> {
         match path.declared(&self.catalog) {
             None => Ok(true),
             Some(_) if if_not_exists => Ok(false),

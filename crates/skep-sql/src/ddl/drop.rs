@@ -4,6 +4,7 @@ use skep_plan::Table;
 use sqlparser::ast::ObjectType;
 
 use super::Editor;
+use super::hive::renumber_layout;
 use crate::error::{Fault, Outcome};
 use crate::path::{Entry, Path};
 
@@ -77,4 +78,5 @@ pub(super) fn drop_column(table: &mut Table, dropped: usize) {
     table.primary_key.take_if(|key| !renumber(key));
     table.foreign_keys.retain_mut(|key| renumber(&mut key.columns));
     table.named_constraints.retain_mut(|named| named.key.as_mut().is_none_or(renumber));
+    renumber_layout(&mut table.layout, renumber);
 }

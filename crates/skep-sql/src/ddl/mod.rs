@@ -7,22 +7,29 @@ mod alter;
 mod constraint;
 mod create;
 mod drop;
+pub(crate) mod hive;
+
+use std::sync::Arc;
 
 use constraint::Reference;
-use skep_plan::{Catalog, Table};
+use hive::Command;
+use skep_plan::{Catalog, DataType, Dialect, Table};
 use sqlparser::ast;
-use sqlparser::dialect::{Dialect, HiveDialect, PostgreSqlDialect, SparkSqlDialect};
+use sqlparser::dialect::{HiveDialect, PostgreSqlDialect, SparkSqlDialect};
 use sqlparser::tokenizer::Span;
 
 use crate::error::{Error, Fault, Outcome};
 use crate::parse::{DuckDb, Syntax};
 use crate::path::{Entry, Path};
-use crate::script::{Statement, statements};
+use crate::script::{Lexicon, Statement, statements_in};
+use crate::type_name::data_type;
 
 /// Reads a catalog from `CREATE`, `ALTER` and `DROP` statements for tables, views and indexes.
 ///
 /// - NOT NULL, primary, unique and foreign keys are kept, unless they are NOT ENFORCED, NOT VALID or DEFERRABLE. So is
 ///   a unique index on bare columns of all rows.
+/// - Hive's and Spark's DDL is read as `SHOW CREATE TABLE` prints it, with partitions and buckets. A key with Hive's
+///   ENABLE, DISABLE, NOVALIDATE or NORELY is kept only if it is RELY.
 /// - A type that skep has no model of, or text with a collation, becomes [`DataType::Opaque`](skep_plan::DataType).
 /// - A view's query is bound, and any error in it reported, where the view is used.
 /// - Statements that cannot change what a query means (`INSERT`, `COMMENT`, `GRANT`, `CREATE SCHEMA` and the like) are
@@ -35,31 +42,114 @@ pub fn catalog(ddl: &str) -> Result<Catalog, Error> {
 
 /// Applies more DDL to a catalog, as [`catalog`] reads it. After an error the catalog is as it was.
 pub fn extend_catalog(catalog: &mut Catalog, ddl: &str) -> Result<(), Error> {
-    let mut editor = Editor { catalog: catalog.clone(), references: Vec::new() };
-    let mut forward = Vec::new();
-    for statement in statements(ddl).filter(|statement| !is_irrelevant(statement.text())) {
-        let unresolved = parse(statement.text())
-            .and_then(|syntax| syntax.read(|parsed| editor.apply(parsed, &statement)))
-            .and_then(|()| editor.link_references())
-            .map_err(|fault| statement.locate(fault))?;
-        forward.extend(unresolved.into_iter().map(|reference| (statement, reference)));
+    CatalogReader::new(Dialect::DuckDb).extend(catalog, ddl)
+}
+
+/// Reads DDL as [`catalog`] does, for an engine: a type name on which engines disagree has that engine's meaning.
+///
+/// ```
+/// use skep_plan::{Catalog, Dialect};
+///
+/// let ddl = "CREATE TABLE `sale` (id BIGINT, PRIMARY KEY (id) DISABLE NOVALIDATE) PARTITIONED BY (ds STRING)";
+/// let mut catalog = Catalog::new();
+/// skep_sql::CatalogReader::new(Dialect::Hive).extend(&mut catalog, ddl)?;
+/// let sale = &catalog.tables_named("sale")[0];
+/// assert_eq!((sale.keys.len(), &sale.layout.partitioned_by[..]), (0, &[1][..]));
+/// # Ok::<(), skep_sql::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct CatalogReader {
+    dialect: Dialect,
+    keys: Keys,
+}
+
+/// Which keys to trust. Hive and Spark enforce none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Keys {
+    /// Those declared plainly, and those declared RELY.
+    #[default]
+    Declared,
+    /// Also those declared DISABLE, NOVALIDATE, NORELY or NOT ENFORCED.
+    All,
+}
+
+impl CatalogReader {
+    /// A reader for an engine of this dialect.
+    pub fn new(dialect: Dialect) -> CatalogReader {
+        CatalogReader { dialect, keys: Keys::Declared }
     }
-    // A foreign key may name a table that is created after it.
-    for (statement, reference) in forward {
-        editor.link(&reference).map_err(|fault| statement.locate(fault))?;
+
+    /// Trusts these keys.
+    pub fn trusting(self, keys: Keys) -> CatalogReader {
+        CatalogReader { keys, ..self }
     }
-    *catalog = editor.catalog;
-    Ok(())
+
+    /// Applies DDL to a catalog. After an error the catalog is as it was. A `USE` holds to the end of `ddl`.
+    pub fn extend(self, catalog: &mut Catalog, ddl: &str) -> Result<(), Error> {
+        let (mut editor, mut forward) = (Editor::new(catalog.clone(), self), Vec::new());
+        for statement in statements_in(ddl, self.dialect).filter(|statement| !is_irrelevant(statement.text())) {
+            let unresolved = editor.execute(&statement).map_err(|fault| statement.locate(fault))?;
+            forward.extend(unresolved.into_iter().map(|reference| (statement, reference)));
+        }
+        // A foreign key may name a table that is created after it.
+        for (statement, reference) in forward {
+            editor.link(&reference).map_err(|fault| statement.locate(fault))?;
+        }
+        *catalog = editor.catalog;
+        Ok(())
+    }
 }
 
 /// A catalog that is being changed.
-struct Editor {
-    catalog: Catalog,
+pub(crate) struct Editor {
+    pub catalog: Catalog,
+    /// The database that `USE` has chosen.
+    pub schema: Vec<Arc<str>>,
+    reader: CatalogReader,
     /// The foreign keys of the statement at hand, which wait until its table is complete.
     references: Vec<Reference>,
 }
 
 impl Editor {
+    pub fn new(catalog: Catalog, reader: CatalogReader) -> Editor {
+        Editor { catalog, schema: Vec::new(), reader, references: Vec::new() }
+    }
+
+    /// Applies one statement, and returns its foreign keys to tables that do not exist yet.
+    pub fn execute(&mut self, statement: &Statement) -> Outcome<Vec<Reference>> {
+        self.references.clear();
+        let is_hive_first = Lexicon::of(self.reader.dialect) != Lexicon::Standard || self.reader.keys == Keys::All;
+        match (Command::read(statement, self.reader.keys), parse(statement.text())) {
+            (Ok(Some(command @ (Command::Use(_) | Command::Irrelevant))), _) | (Ok(Some(command)), Err(_)) => {
+                self.run(&command)?;
+            }
+            (Ok(Some(command)), _) if is_hive_first => self.run(&command)?,
+            (_, Ok(syntax)) => syntax.read(|parsed| self.apply(parsed, statement))?,
+            (Err(hive), Err(other)) if hive.at.start > other.at.start => return Err(hive),
+            (_, Err(other)) => return Err(other),
+        }
+        self.link_references()
+    }
+
+    /// The name in the database that `USE` has chosen, unless it names its own.
+    pub fn qualified(&self, path: Path) -> Path {
+        if path.schema.is_empty() { Path { schema: self.schema.clone(), ..path } } else { path }
+    }
+
+    fn path(&self, name: &ast::ObjectName) -> Outcome<Path> {
+        Path::of(name).map(|path| self.qualified(path))
+    }
+
+    fn column_type(&self, written: &ast::DataType) -> DataType {
+        // Hive and Spark pad such a column, and what it is compared with.
+        let is_padded = matches!(written, ast::DataType::Char(Some(_)) | ast::DataType::Character(Some(_)));
+        if is_padded && Lexicon::of(self.reader.dialect) != Lexicon::Standard {
+            return DataType::Opaque(written.to_string().into());
+        }
+        data_type(written)
+    }
+
     fn apply(&mut self, parsed: &ast::Statement, written: &Statement) -> Outcome<()> {
         match parsed {
             ast::Statement::CreateTable(create) => self.create_table(create),
@@ -67,7 +157,7 @@ impl Editor {
             ast::Statement::CreateIndex(create) => self.create_index(create),
             ast::Statement::AlterTable(alter) => self.alter_table(alter),
             ast::Statement::Drop { object_type, if_exists, names, .. } => {
-                names.iter().try_for_each(|name| self.drop(*object_type, &Path::of(name)?, *if_exists))
+                names.iter().try_for_each(|name| self.drop(*object_type, &self.path(name)?, *if_exists))
             }
             _ => {
                 let words: Vec<&str> = written.text().split_whitespace().take(2).collect();
@@ -88,7 +178,7 @@ impl Editor {
 
 /// Parses DDL in the first engine's dialect that takes it. If none does, the fault is that of the one that got furthest.
 fn parse(text: &str) -> Outcome<Syntax> {
-    let others: [&dyn Dialect; 3] = [&PostgreSqlDialect {}, &HiveDialect {}, &SparkSqlDialect {}];
+    let others: [&dyn sqlparser::dialect::Dialect; 3] = [&PostgreSqlDialect {}, &HiveDialect {}, &SparkSqlDialect {}];
     others.into_iter().fold(Syntax::parse(text, &DuckDb), |parsed, dialect| {
         parsed.or_else(|first| {
             Syntax::parse(text, dialect).map_err(|next| if next.at.start > first.at.start { next } else { first })

@@ -229,7 +229,7 @@ pub(crate) fn end_of_first_as(tokens: &[TokenWithSpan]) -> Option<Location> {
 }
 
 /// Rewords the parser's error, whose position is only in its text.
-fn syntax_fault(error: ParserError, end: Span) -> Fault {
+pub(crate) fn syntax_fault(error: ParserError, end: Span) -> Fault {
     let (ParserError::ParserError(text) | ParserError::TokenizerError(text)) = error else {
         return limits::too_deep();
     };

@@ -7,7 +7,7 @@ use skep_sql::{catalog, extend_catalog};
 use crate::refusals::check;
 
 /// The columns, with `!` for NOT NULL; then the keys and foreign keys.
-fn describe(table: &Table) -> String {
+pub fn describe(table: &Table) -> String {
     let names = |key: &[usize]| key.iter().map(|&it| &*table.columns[it].name).collect::<Vec<_>>().join(",");
     let columns = table.columns.iter().map(|it| format!("{}{}", it.name, if it.not_null { "!" } else { "" }));
     let keys = table.keys.iter().map(|key| format!("key({})", names(key)));

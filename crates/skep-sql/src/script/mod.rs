@@ -1,7 +1,11 @@
 //! Scripts are split into statements before parsing, so that a bad statement does not hide those after it.
 
+mod lex;
+
 use std::ops::Range;
 
+pub(crate) use lex::Lexicon;
+use skep_plan::Dialect;
 use sqlparser::tokenizer::Location;
 
 use crate::error::{Error, Fault};
@@ -11,6 +15,7 @@ use crate::error::{Error, Fault};
 pub struct Statement<'a> {
     text: &'a str,
     start: Position,
+    lexicon: Lexicon,
 }
 
 /// A place in a script.
@@ -23,13 +28,19 @@ struct Position {
 
 /// Splits a script at each `;` outside quotes and comments. Empty statements and a byte-order mark are skipped.
 pub fn statements(script: &str) -> impl Iterator<Item = Statement<'_>> {
+    statements_in(script, Dialect::DuckDb)
+}
+
+/// Splits a script as [`statements`] does, by a dialect's rules for quotes, escapes and the commands of its shell.
+pub fn statements_in(script: &str, dialect: Dialect) -> impl Iterator<Item = Statement<'_>> {
+    let lexicon = Lexicon::of(dialect);
     let mut next = script.len() - script.strip_prefix('\u{feff}').unwrap_or(script).len();
     let mut start = Position { offset: next, line: 1, column: 1 };
     std::iter::from_fn(move || {
-        let range = next_statement(script, next)?;
+        let range = lexicon.next_statement(script, next)?;
         start = start.after(&script[start.offset..range.start]);
         next = range.end;
-        Some(Statement { text: &script[range], start })
+        Some(Statement { text: &script[range], start, lexicon })
     })
 }
 
@@ -64,16 +75,16 @@ impl<'a> Statement<'a> {
     /// Places a fault in the script. One without an extent covers the word at which it starts.
     pub(crate) fn locate(&self, fault: Fault) -> Error {
         let (from, to) = (self.offset_of(fault.at.start), self.offset_of(fault.at.end));
-        let length = if to > from { to - from } else { token_length(&self.text[from..]) };
+        let length = if to > from { to - from } else { self.lexicon.token_length(&self.text[from..]) };
         let Position { offset, line, column } = self.start.after(&self.text[..from]);
         Error { message: fault.message, line, column, span: offset..offset + length }
     }
 }
 
 /// The only statement of `script`.
-pub(crate) fn sole_statement(script: &str) -> Result<Statement<'_>, Error> {
+pub(crate) fn sole_statement(script: &str, dialect: Dialect) -> Result<Statement<'_>, Error> {
     let refusal = |message: &str, line, column, span| Error { message: message.into(), line, column, span };
-    let mut all = statements(script);
+    let mut all = statements_in(script, dialect);
     let first = all.next().ok_or_else(|| refusal("expected a query, found nothing", 1, 1, 0..0))?;
     match all.next() {
         None => Ok(first),
@@ -91,84 +102,4 @@ impl Position {
             }
         }
     }
-}
-
-fn next_statement(script: &str, mut at: usize) -> Option<Range<usize>> {
-    let mut found: Option<Range<usize>> = None;
-    while at < script.len() {
-        let rest = &script[at..];
-        if let Some(length) = blank_length(rest) {
-            at += length;
-        } else if !rest.starts_with(';') {
-            let end = at + token_length(rest);
-            found = Some(found.map_or(at, |range| range.start)..end);
-            at = end;
-        } else if found.is_none() {
-            at += 1;
-        } else {
-            break;
-        }
-    }
-    found
-}
-
-/// The length of the white space or the whole comment that `text` starts with.
-fn blank_length(text: &str) -> Option<usize> {
-    if text.starts_with("--") {
-        Some(text.find(['\n', '\r']).unwrap_or(text.len()))
-    } else if text.starts_with("/*") {
-        block_comment_length(text.as_bytes())
-    } else {
-        text.chars().next().filter(|first| first.is_whitespace()).map(char::len_utf8)
-    }
-}
-
-fn block_comment_length(text: &[u8]) -> Option<usize> {
-    let (mut depth, mut at) = (1, 2);
-    while depth > 0 {
-        (depth, at) = match text.get(at..at + 2)? {
-            b"/*" => (depth + 1, at + 2),
-            b"*/" => (depth - 1, at + 2),
-            _ => (depth, at + 1),
-        };
-    }
-    Some(at)
-}
-
-/// The length of the word, quotation or symbol that `text` starts with. What is never closed runs to the end.
-fn token_length(text: &str) -> usize {
-    let Some(first) = text.chars().next() else { return 0 };
-    let length = match first {
-        '\'' | '"' | '`' => text[1..].find(first).map(|inner| inner + 2),
-        'e' | 'E' if text[1..].starts_with('\'') => escaped_string_length(text.as_bytes()),
-        '$' => dollar_quote_length(text),
-        '/' if text.starts_with("/*") => None,
-        _ if is_word_part(first) => text.find(|c| !is_word_part(c) && c != '$'),
-        _ => Some(first.len_utf8()),
-    };
-    length.unwrap_or(text.len())
-}
-
-fn is_word_part(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
-}
-
-fn escaped_string_length(text: &[u8]) -> Option<usize> {
-    let mut at = 2;
-    loop {
-        match text.get(at)? {
-            b'\'' if text.get(at + 1) != Some(&b'\'') => return Some(at + 1),
-            b'\'' | b'\\' => at += 2,
-            _ => at += 1,
-        }
-    }
-}
-
-fn dollar_quote_length(text: &str) -> Option<usize> {
-    let after_tag = text[1..].trim_start_matches(is_word_part);
-    if !after_tag.starts_with('$') || text[1..].starts_with(|c: char| c.is_ascii_digit()) {
-        return Some(1);
-    }
-    let (delimiter, body) = text.split_at(text.len() - after_tag.len() + 1);
-    body.find(delimiter).map(|inner| inner + 2 * delimiter.len())
 }
