@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::DataType;
+
 /// The engine that will run a plan: a preset, or a caller's own.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -139,6 +141,16 @@ impl Dialect {
             Dialect::Postgres | Dialect::DataFusion | Dialect::Hive => descending,
             Dialect::Spark | Dialect::SparkLegacy => !descending,
         }
+    }
+
+    /// Whether this is Hive's dialect or one of Spark's, which share most of their scalars.
+    pub fn descends_from_hive(self) -> bool {
+        matches!(self, Dialect::Spark | Dialect::SparkLegacy | Dialect::Hive)
+    }
+
+    /// The type of `row_number()` and of the ranks.
+    pub fn rank_type(self) -> DataType {
+        if self.descends_from_hive() { DataType::Int } else { DataType::BigInt }
     }
 
     /// Whether exact arithmetic that overflows fails, and neither wraps around nor gives NULL.

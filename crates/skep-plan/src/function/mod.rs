@@ -3,6 +3,7 @@
 mod aggregate;
 mod duckdb;
 mod error;
+mod hive;
 mod kernel;
 mod role;
 mod row;
@@ -193,7 +194,11 @@ impl Function {
         }
         match &self.0.origin {
             _ if self.volatility() != Volatility::Immutable => Err(EvalError::NotKnown),
-            Origin::Builtin(owner, Some(kernel)) if *owner == dialect => kernel(args, self.returns()),
+            Origin::Builtin(owner, Some(kernel)) if *owner == dialect => match kernel(args, self.returns()) {
+                // Where a kernel fails, such an engine wraps around or gives NULL.
+                Err(EvalError::Failed(_)) if !dialect.overflow_is_an_error() => Err(EvalError::NotKnown),
+                outcome => outcome,
+            },
             Origin::Declared(Some(evaluation)) => evaluation(args),
             _ => Err(EvalError::NotKnown),
         }

@@ -38,7 +38,8 @@ pub enum Role {
     Multiply,
     /// `-a`.
     Negate,
-    /// `text LIKE pattern [ESCAPE character]`. There is no escape character unless one is given.
+    /// `text LIKE pattern [ESCAPE character]`. Unless one is given, Hive and Spark escape with a backslash, and
+    /// DuckDB with nothing.
     Like,
     /// The same without regard to case.
     ILike,

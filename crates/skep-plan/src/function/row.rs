@@ -57,13 +57,15 @@ impl Kind {
 }
 
 /// Finishes the typing of a call whose result depends on its arguments, or rejects it.
-type Typing = fn(&[Expr]) -> Option<Typed>;
+type Typing = Box<dyn Fn(&[Expr]) -> Option<Typed> + Send + Sync>;
 
 /// Gives the expression that a call stands for, or `None` to bind it as a call.
-type Expansion = fn(&[Expr]) -> Result<Option<Expr>, TypeError>;
+type Expansion = Box<dyn Fn(&[Expr]) -> Expanded + Send + Sync>;
 
-/// Tells how a call can fail from its converted arguments and its result type.
-type FailureRule = fn(&[Expr], &DataType) -> Failure;
+pub(super) type Expanded = Result<Option<Expr>, TypeError>;
+
+/// Tells a property of a call from its converted arguments and its result type.
+type Property<T> = Box<dyn Fn(&[Expr], &DataType) -> T + Send + Sync>;
 
 enum Returns {
     Fixed(Kind),
@@ -88,9 +90,11 @@ pub(super) struct Row {
     expansion: Option<Expansion>,
     overloads: Vec<Overload>,
     variadic: bool,
-    nulls: Nulls,
+    /// What it returns for arguments that fit no overload.
+    otherwise: Kind,
+    nulls: Property<Nulls>,
     volatility: Volatility,
-    failure: FailureRule,
+    failure: Property<Failure>,
     cost: f64,
     syntax: Syntax,
     role: Option<Role>,
@@ -104,9 +108,10 @@ pub(super) fn row(names: &'static [&'static str], cost: u16) -> Row {
         expansion: None,
         overloads: Vec::new(),
         variadic: false,
-        nulls: Nulls::Propagates,
+        otherwise: Kind::Any,
+        nulls: Box::new(|_, _| Nulls::Propagates),
         volatility: Volatility::Immutable,
-        failure: |_, _| Failure::Never,
+        failure: Box::new(|_, _| Failure::Never),
         cost: cost.into(),
         syntax: Syntax::Call,
         role: None,
@@ -120,8 +125,12 @@ impl Row {
         self
     }
 
-    pub fn takes_with(mut self, parameters: &[Kind], typing: Typing) -> Row {
-        self.overloads.push(Overload { parameters: parameters.into(), returns: Returns::Computed(typing) });
+    pub fn takes_with(
+        mut self,
+        parameters: &[Kind],
+        typing: impl Fn(&[Expr]) -> Option<Typed> + Send + Sync + 'static,
+    ) -> Row {
+        self.overloads.push(Overload { parameters: parameters.into(), returns: Returns::Computed(Box::new(typing)) });
         self
     }
 
@@ -135,25 +144,34 @@ impl Row {
         self
     }
 
+    /// It returns this type whatever it is given, even a type without a model.
+    pub fn on_any(self, returns: Kind) -> Row {
+        Row { otherwise: returns, ..self }
+    }
+
     /// The last parameter may be repeated.
     pub fn variadic(self) -> Row {
         Row { variadic: true, ..self }
     }
 
-    pub fn expands(self, expansion: Expansion) -> Row {
-        Row { expansion: Some(expansion), ..self }
+    pub fn expands(self, expansion: impl Fn(&[Expr]) -> Expanded + Send + Sync + 'static) -> Row {
+        Row { expansion: Some(Box::new(expansion)), ..self }
     }
 
     pub fn nulls(self, nulls: Nulls) -> Row {
-        Row { nulls, ..self }
+        self.nulls_by(move |_, _| nulls)
+    }
+
+    pub fn nulls_by(self, nulls: impl Fn(&[Expr], &DataType) -> Nulls + Send + Sync + 'static) -> Row {
+        Row { nulls: Box::new(nulls), ..self }
     }
 
     pub fn volatility(self, volatility: Volatility) -> Row {
         Row { volatility, ..self }
     }
 
-    pub fn fails(self, failure: FailureRule) -> Row {
-        Row { failure, ..self }
+    pub fn fails(self, failure: impl Fn(&[Expr], &DataType) -> Failure + Send + Sync + 'static) -> Row {
+        Row { failure: Box::new(failure), ..self }
     }
 
     pub fn syntax(self, syntax: Syntax) -> Row {
@@ -180,13 +198,12 @@ impl Row {
 
     /// Types a call of this function.
     pub fn bind(&self, dialect: Dialect, args: Vec<Expr>, ids: &mut Ids) -> Result<Expr, TypeError> {
-        if let Some(expansion) = self.expansion
+        if let Some(expansion) = &self.expansion
             && let Some(expr) = expansion(&args)?
         {
             return Ok(expr);
         }
-        let (args, definition) = if args.iter().all(|arg| arg.ty().is_modelled()) {
-            let (args, returns) = self.convert(dialect, args)?;
+        let (args, definition) = if let Some((args, returns)) = self.typed(dialect, &args)? {
             if returns == DataType::Null {
                 return Ok(Expr::null(returns));
             }
@@ -201,14 +218,25 @@ impl Row {
         Ok(Expr::call(Function(Arc::new(definition)), args, identity))
     }
 
-    fn convert(&self, dialect: Dialect, args: Vec<Expr>) -> Result<Typed, TypeError> {
-        let overload = self.resolve(dialect.semantics()?, &args)?;
+    /// The converted arguments and the result's type, or `None` for a call that is left to the engine.
+    fn typed(&self, dialect: Dialect, args: &[Expr]) -> Result<Option<Typed>, TypeError> {
+        if !args.iter().all(|arg| arg.ty().is_modelled()) {
+            return Ok(None);
+        }
+        match self.convert(dialect, args) {
+            Err(_) if !dialect.semantics()?.lists_every_overload() => Ok(None),
+            typed => typed.map(Some),
+        }
+    }
+
+    fn convert(&self, dialect: Dialect, args: &[Expr]) -> Result<Typed, TypeError> {
+        let overload = self.resolve(dialect.semantics()?, args)?;
         let convert = |(arg, kind): (Expr, Kind)| match kind.ty() {
             Some(ty) => dialect.coerce(arg, &ty),
             None => arg,
         };
-        let args: Vec<_> = args.into_iter().zip(overload.parameters()).map(convert).collect();
-        match overload.returns {
+        let args: Vec<_> = args.iter().cloned().zip(overload.parameters()).map(convert).collect();
+        match &overload.returns {
             Returns::Fixed(kind) => Ok((args, kind.ty().unwrap_or(DataType::Unknown))),
             Returns::Computed(typing) => typing(&args).ok_or_else(|| TypeError::wrong_arguments(self.name(), &args)),
         }
@@ -232,7 +260,7 @@ impl Row {
     fn define(&self, dialect: Dialect, args: &[Expr], returns: DataType) -> Definition {
         Definition {
             name: self.name().into(),
-            nulls: self.nulls,
+            nulls: (self.nulls)(args, &returns),
             volatility: self.volatility,
             failure: (self.failure)(args, &returns),
             returns,
@@ -247,7 +275,7 @@ impl Row {
     fn define_as_written(&self, dialect: Dialect) -> Definition {
         Definition {
             name: self.name().into(),
-            returns: DataType::Unknown,
+            returns: self.otherwise.ty().unwrap_or(DataType::Unknown),
             nulls: Nulls::Unknown,
             volatility: self.volatility,
             failure: Failure::Partial,

@@ -1,6 +1,7 @@
 //! What an engine must say about its scalars. All else in this folder is the same for every engine.
 
 use super::duckdb::DuckDb;
+use super::hive::Variant;
 use super::row::{Kind, Table};
 use crate::{AggregateFunction, DataType, Dialect, EvalError, Expr, TypeError, Value};
 
@@ -8,6 +9,12 @@ use crate::{AggregateFunction, DataType, Dialect, EvalError, Expr, TypeError, Va
 pub(super) trait Semantics {
     /// Its scalar functions and operators.
     fn functions(&self) -> &'static Table;
+
+    /// Whether a call that fits no overload is an error. If not, it is carried as written, for the engine to type.
+    fn lists_every_overload(&self) -> bool;
+
+    /// Whether this is a literal that is typed otherwise than a cast to its own type would be.
+    fn is_pliable(&self, operand: Operand) -> bool;
 
     /// How unwillingly it converts an argument for a parameter, if it does so at all. The cheapest overload wins.
     fn implicit_cost(&self, arg: Operand, parameter: Kind) -> Option<u32>;
@@ -40,8 +47,10 @@ pub(super) type Typed = (Vec<Expr>, DataType);
 /// Why two operands need one type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Meeting {
-    /// `=`, `<>`, IN and their like.
+    /// `=`, `<>` and their like.
     Equality,
+    /// The operands of an IN list.
+    Membership,
     /// `<` and its like.
     Order,
     /// The results of a CASE or a COALESCE.
@@ -73,6 +82,9 @@ impl Dialect {
     pub(super) fn semantics(self) -> Result<&'static dyn Semantics, TypeError> {
         match self {
             Dialect::DuckDb => Ok(&DuckDb),
+            Dialect::Spark => Ok(&Variant::Ansi),
+            Dialect::SparkLegacy => Ok(&Variant::Legacy),
+            Dialect::Hive => Ok(&Variant::Hive),
             other => Err(TypeError::UnsupportedDialect(other)),
         }
     }

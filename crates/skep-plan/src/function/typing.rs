@@ -2,6 +2,7 @@
 //!
 //! An operand of a type that skep has no model of is never converted, and nor is what it meets: the engine decides.
 
+use super::hive;
 use super::semantics::{Meeting, Operand, Typed};
 use crate::value::parse;
 use crate::{AggregateFunction, Comparison, DataType, Dialect, EvalError, Expr, Ids, TypeError, Value, WindowFunction};
@@ -46,12 +47,16 @@ impl Dialect {
 
     /// `needle IN (items)`.
     pub fn in_list(self, needle: Expr, items: Vec<Expr>) -> Result<Expr, TypeError> {
-        let ty = self.meet(Meeting::Equality, &needle, &items)?;
+        let ty = self.meet(Meeting::Membership, &needle, &items)?;
         Ok(self.coerce(needle, &ty).in_list(self.coerce_all(items, &ty)))
     }
 
-    /// `value BETWEEN low AND high`, in which all three take one type. `value` is evaluated twice.
+    /// `value BETWEEN low AND high`, which evaluates `value` twice. In DuckDB all three take one type.
     pub fn between(self, value: Expr, low: Expr, high: Expr) -> Result<Expr, TypeError> {
+        if self.descends_from_hive() {
+            let above = self.compare(Comparison::Ge, value.clone(), low)?;
+            return Ok(Expr::and([above, self.compare(Comparison::Le, value, high)?]));
+        }
         let ty = self.meet(Meeting::Order, &value, [&low, &high])?;
         let [value, low, high] = [value, low, high].map(|operand| self.coerce(operand, &ty));
         Ok(Expr::and([Expr::compare(Comparison::Ge, value.clone(), low), Expr::compare(Comparison::Le, value, high)]))
@@ -91,11 +96,7 @@ impl Dialect {
             return Err(TypeError::NoCast(expr.ty().clone(), ty));
         }
         let cast = self.coerce(expr, &ty);
-        // A bare `1` takes the type of a narrower operand, and `CAST(1 AS INTEGER)` must not.
-        let narrow = Operand::from(&DataType::SmallInt);
-        let with_narrow = |operand| semantics.combine(Meeting::Alternatives, operand, narrow);
-        let is_pliable = ty.is_integer() && with_narrow((&cast).into()) != with_narrow((&ty).into());
-        Ok(if is_pliable { cast.cast(ty) } else { cast })
+        Ok(if semantics.is_pliable((&cast).into()) { cast.cast(ty) } else { cast })
     }
 
     /// The value that `CAST(value AS to)` has.
@@ -117,7 +118,10 @@ impl Dialect {
     pub fn interval(self, text: &str) -> Result<Expr, TypeError> {
         self.semantics()?;
         let expected = "an interval of whole units, like `1 year 2 days`";
-        let interval = parse::interval(text).ok_or_else(|| TypeError::BadLiteral { text: text.into(), expected })?;
+        let is_typed = |interval: &_| !self.descends_from_hive() || hive::is_typed_by_value(self, text, interval);
+        let interval = parse::interval(text)
+            .filter(is_typed)
+            .ok_or_else(|| TypeError::BadLiteral { text: text.into(), expected })?;
         Ok(Expr::literal(Value::Interval(interval), DataType::Interval))
     }
 
@@ -155,14 +159,15 @@ impl Dialect {
     fn type_window(self, function: &WindowFunction, args: &[Expr]) -> Result<Typed, TypeError> {
         use WindowFunction::*;
         self.semantics()?;
+        let rank = self.rank_type();
         let (parameters, returns) = match (function, args) {
-            (RowNumber | Rank | DenseRank, []) => (vec![], DataType::BigInt),
+            (RowNumber | Rank | DenseRank, []) => (vec![], rank.clone()),
             (PercentRank | CumeDist, []) => (vec![], DataType::Double),
-            (Ntile, [_]) => (vec![&DataType::BigInt], DataType::BigInt),
+            (Ntile, [_]) => (vec![&rank], rank.clone()),
             (FirstValue | LastValue, [value])
             | (NthValue, [value, _])
             | (Lag | Lead, [value] | [value, _] | [value, _, _]) => {
-                (vec![value.ty(), &DataType::BigInt, value.ty()], value.ty().clone())
+                (vec![value.ty(), &rank, value.ty()], value.ty().clone())
             }
             _ => return Err(TypeError::wrong_arguments(function.name(), args)),
         };
@@ -200,7 +205,9 @@ impl Dialect {
             (a, b) if a == b => Ok(a.clone()),
             (a, b) if !a.is_modelled() || !b.is_modelled() => Ok(DataType::Unknown),
             (a, b) => semantics.combine(meeting, left, right).ok_or_else(|| match meeting {
-                Meeting::Equality | Meeting::Order => TypeError::Incomparable(a.clone(), b.clone()),
+                Meeting::Equality | Meeting::Membership | Meeting::Order => {
+                    TypeError::Incomparable(a.clone(), b.clone())
+                }
                 Meeting::Alternatives | Meeting::SetOperation => TypeError::NoCommonType(a.clone(), b.clone()),
             }),
         }

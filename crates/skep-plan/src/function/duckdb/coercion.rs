@@ -97,6 +97,7 @@ pub(super) fn decimal(whole: u8, scale: u8) -> DataType {
 
 /// The type in which two operands meet.
 pub(super) fn combine(meeting: Meeting, left: Operand, right: Operand) -> Option<DataType> {
+    let meeting = if meeting == Meeting::Membership { Meeting::Equality } else { meeting };
     let either_way = |rule: &dyn Fn(Operand, Operand) -> bool| {
         [(left, right), (right, left)].into_iter().find(|(from, to)| rule(*from, *to)).map(|(_, to)| to.ty.clone())
     };

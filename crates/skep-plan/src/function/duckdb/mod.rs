@@ -25,6 +25,16 @@ impl Semantics for DuckDb {
         &TABLE
     }
 
+    fn lists_every_overload(&self) -> bool {
+        true
+    }
+
+    fn is_pliable(&self, operand: Operand) -> bool {
+        // A bare `1` takes the type of a narrower operand.
+        let with_narrow = |operand| self.combine(Meeting::Alternatives, operand, (&DataType::SmallInt).into());
+        operand.ty.is_integer() && with_narrow(operand) != with_narrow(operand.ty.into())
+    }
+
     fn implicit_cost(&self, arg: Operand, parameter: Kind) -> Option<u32> {
         coercion::implicit_cost(arg, parameter)
     }

@@ -5,15 +5,14 @@
 
 use super::MAX_PRECISION;
 use super::coercion::{decimal, digits, joint_digits};
+use crate::function::row::Expanded;
 use crate::function::semantics::Typed;
-use crate::{Comparison, DataType, Dialect, Expr, Ids, TypeError, Value};
+use crate::{Comparison, DataType, Dialect, Expr, Ids, Value};
 
 const DUCKDB: Dialect = Dialect::DuckDb;
 
 /// The most digits that a decimal has in 64 bits.
 const MAX_NARROW_PRECISION: u8 = 18;
-
-type Expanded = Result<Option<Expr>, TypeError>;
 
 /// Where the result's type depends on the arguments', a bare NULL makes it a bare NULL too.
 fn unless_null(args: &[Expr], returns: impl FnOnce() -> Option<DataType>) -> Option<Typed> {

@@ -14,16 +14,16 @@ use crate::{DataType, Decimal, EvalError, Value};
 /// Computes a call's value from those of its arguments and its result type.
 pub(super) type Kernel = fn(&[Value], &DataType) -> Outcome;
 
-type Outcome = Result<Value, EvalError>;
+pub(super) type Outcome = Result<Value, EvalError>;
 
-const NOT_KNOWN: Outcome = Err(EvalError::NotKnown);
+pub(super) const NOT_KNOWN: Outcome = Err(EvalError::NotKnown);
 
 fn overflow(ty: &DataType) -> EvalError {
     EvalError::Failed(format!("the result is out of range for {ty}"))
 }
 
 /// The value of an exact type with these digits, which are `None` after an overflow.
-fn exact(units: Option<i128>, ty: &DataType) -> Outcome {
+pub(super) fn exact(units: Option<i128>, ty: &DataType) -> Outcome {
     let value = match (ty, ty.integer_range()) {
         (&DataType::Decimal { precision, scale }, _) => {
             units.map(|units| Decimal { units, scale }).filter(|number| number.fits(precision)).map(Value::Decimal)
