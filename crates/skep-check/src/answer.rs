@@ -79,12 +79,15 @@ impl Answer {
 
     /// Runs a physical plan, and takes its rows in the order in which they come.
     pub fn of_physical(plan: &PhysicalPlan, database: &Database) -> Result<Answer> {
-        for node in plan.root.descendants() {
+        for node in plan.root.descendants().filter(|node| node.is_auxiliary()) {
             node.operator.validate(&plan.header.ids, &node.inputs.iter().map(|it| &it.columns).collect::<Vec<_>>())?;
         }
         plan.to_logical().validate()?;
         let interpreter = Interpreter::new(database, &plan.header);
-        let rows = interpreter.physical(&plan.root, &Bindings::default())?;
+        let rows = match plan.header.engine.operators().exchange {
+            true => interpreter.distributed(&plan.root, &Bindings::default())?,
+            false => interpreter.physical(&plan.root, &Bindings::default())?,
+        };
         Ok(Answer::new(&plan.header, &rows, &interpreter))
     }
 

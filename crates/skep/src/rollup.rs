@@ -3,7 +3,9 @@
 //! A partial aggregate folds each call that reads only its input, and counts the rows that each group stands for. Those
 //! counts are weights: a sum or a count that has not taken one in yet is multiplied by it.
 
-use skep_plan::{Aggregate, AggregateCall, AggregateFunction, ColumnId, ColumnSet, DataType, Definition, Expr};
+use skep_plan::{
+    Aggregate, AggregateCall, AggregateFunction, ColumnId, ColumnSet, DataType, Definition, Expr, Failure,
+};
 
 use crate::egraph::{Class, Graph};
 use crate::simplify;
@@ -196,9 +198,7 @@ impl Stage {
         }
         let (dialect, ty) = (g.dialect(), g.ids().ty(call.column).clone());
         match (call.args.first().cloned(), is_count && earlier.is_none()) {
-            (Some(counted), true) => {
-                call.filter = Some(Expr::and(call.filter.take().into_iter().chain([counted.is_not_null()])))
-            }
+            (Some(counted), true) => call.filter = Some(counted_rows(call.filter.take(), [counted])),
             // In the result's type, a product overflows only where the sum would.
             (Some(value), false) => factors.push(value.converted(&ty)),
             (None, _) => {}
@@ -225,5 +225,14 @@ impl Stage {
     fn finish(self, g: &mut Graph, grouping: Aggregate, columns: &ColumnSet, input: Class) -> Class {
         let grouped = g.add(Aggregate { calls: self.calls, ..grouping }, [input]);
         g.supply(columns, self.results, grouped)
+    }
+}
+
+/// The rows that `count(args) FILTER (filter)` counts. The filter goes on shielding an argument that may fail.
+pub(crate) fn counted_rows(filter: Option<Expr>, args: impl IntoIterator<Item = Expr>) -> Expr {
+    let valued = Expr::and(args.into_iter().map(Expr::is_not_null));
+    match filter {
+        Some(filter) if valued.failure() != Failure::Never => Expr::case([(filter, valued)], Expr::boolean(false)),
+        filter => Expr::and(filter.into_iter().chain([valued])),
     }
 }

@@ -136,7 +136,9 @@ impl<'a> Evaluator<'a> {
             if let Operator::CteRef(reader) = operator
                 && let Some(producer) = self.producer(reader, rebound).or(record.producer)
             {
-                bindings.producers.insert(reader.cte, read(producer, outer, rebound)?);
+                // A producer fails in its `With`, whether or not a reader is reached.
+                let rows = read(producer, outer, rebound).inspect_err(|_| stop.set(Some(Stop::NotRun)))?;
+                bindings.producers.insert(reader.cte, rows);
             }
             self.interpreter.operator(operator, &inputs, &bindings)
         };

@@ -23,6 +23,8 @@ pub(super) struct Walk<'a> {
     /// For each class, the oldest member that fails where another does not.
     fails_alone: Vec<Option<NodeId>>,
     gave_rows: Vec<bool>,
+    /// Whether a member could not be run beside one that gave rows. In another order of rows it might have failed.
+    has_unknown_member: bool,
     pub suspects: Vec<Suspect>,
     pub undecided: usize,
 }
@@ -37,6 +39,7 @@ impl<'a> Walk<'a> {
             samples: vec![BTreeSet::new(); record.classes.len()],
             fails_alone: vec![None; record.classes.len()],
             gave_rows: vec![false; record.nodes.len()],
+            has_unknown_member: false,
             suspects: Vec::new(),
             undecided: 0,
         };
@@ -65,14 +68,14 @@ impl<'a> Walk<'a> {
         self.evaluator.is_too_large.get()
     }
 
-    /// Whether some class has a member that fails beside one that does not.
+    /// Whether some class has a member that fails, or may, beside one that does not.
     pub fn explains_an_error(&self) -> bool {
-        self.fails_alone.iter().any(Option::is_some)
+        self.has_unknown_member || self.fails_alone.iter().any(Option::is_some)
     }
 
     fn class(&mut self, class: usize, outer: &Row) {
         let (memo, members) = (self.memo, self.memo.members(class));
-        let (mut failing, mut gave_rows) = (None, false);
+        let (mut failing, mut gave_rows, mut has_unknown) = (None, false, false);
         for &member in members {
             match &self.evaluator.node(member, outer).rows {
                 Ok(rows) => {
@@ -85,10 +88,11 @@ impl<'a> Walk<'a> {
                     self.true_facts(Kind::NodeFact, member, rows, outer);
                 }
                 Err(Stop::Error(_)) => failing = failing.or(Some(member)),
-                Err(Stop::NotRun) => {}
+                Err(Stop::NotRun) => has_unknown = true,
             }
         }
         if gave_rows {
+            self.has_unknown_member |= has_unknown;
             self.fails_alone[class] = self.fails_alone[class].into_iter().chain(failing).min();
         }
     }

@@ -1,6 +1,7 @@
 //! What is checked of each generated case. `docs/fuzzing.md` lists the checks.
 
 mod campaign;
+mod cluster;
 mod join_order;
 mod round_trip;
 mod variation;
@@ -83,7 +84,10 @@ fn check_query(optimizer: &Optimizer, case: &Case, summary: &mut Summary) -> Res
         round_trip::check(&subject, &best, summary).map_err(fault)?;
         variation.check(optimizer, &other).map_err(with_all)
     } else {
-        other.audit(optimizer).map_err(Fault::of("audit")).map_err(with_all)?;
+        match variation.takes_a_cluster() {
+            true => cluster::check(optimizer, case, &subject).map_err(Fault::of("on a cluster"))?,
+            false => drop(other.audit(optimizer).map_err(Fault::of("audit")).map_err(with_all)?),
+        }
         variation.check(optimizer, &subject)
     }
 }

@@ -30,6 +30,11 @@ impl Variation {
         self.seed.is_multiple_of(2)
     }
 
+    /// Whether the case is also planned for a cluster.
+    pub fn takes_a_cluster(&self) -> bool {
+        (self.seed >> 32).is_multiple_of(2)
+    }
+
     pub fn check(&self, optimizer: &Optimizer, subject: &Subject) -> Result<(), Fault> {
         let mut random = generate::random(self.seed, 0);
         CHECKS[(self.seed / 2) as usize % CHECKS.len()](optimizer, subject, &mut random)

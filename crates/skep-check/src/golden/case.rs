@@ -53,7 +53,7 @@ fn expand(block: &Block) -> Result<Vec<Section>> {
 }
 
 impl Case {
-    /// Catalogs, data and options add up. Of statistics and queries the last counts.
+    /// Catalogs, data and options add up. Of statistics and queries the last counts. DDL is read for the engine so far.
     fn new(block: &Block, sections: &[Section]) -> Result<Case> {
         let (mut ddl, mut catalog, mut statistics) = (String::new(), Catalog::new(), Statistics::new());
         let (mut tables, mut options, mut query) = (Vec::new(), Options::default(), None);
@@ -62,7 +62,9 @@ impl Case {
             match &section.kind {
                 SectionKind::Catalog => {
                     ddl.extend([text.trim_end_matches(';'), "\n;\n"]);
-                    catalog = skep::sql::catalog(&ddl).map_err(|error| place.error(error))?;
+                    catalog = Catalog::new();
+                    let reader = skep::sql::CatalogReader::new(options.engine.dialect());
+                    reader.extend(&mut catalog, &ddl).map_err(|error| place.error(error))?;
                 }
                 SectionKind::Statistics => {
                     statistics = Statistics::from_json(text).map_err(|it| place.below(it.line).error(it.message))?;

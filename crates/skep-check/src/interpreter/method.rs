@@ -12,9 +12,7 @@ pub(super) fn check(node: &PhysicalNode) -> Result<()> {
         (Operator::Join(join), Method::HashJoin(keys) | Method::MergeJoin(keys)) => {
             return check_keys(node, join, keys);
         }
-        (Operator::Scan(_), Method::PrunedScan(_))
-        | (Operator::Project(_), Method::Exchange(_))
-        | (Operator::Aggregate(_) | Operator::Sort(_), Method::Partial) => true,
+        (Operator::Scan(_), Method::PrunedScan(_)) | (Operator::Sort(_), Method::Partial) => true,
         (Operator::Join(_), method) => *method == Method::NestedLoopJoin,
         (Operator::Aggregate(aggregate), Method::StreamAggregate(_)) => aggregate.sets.is_none(),
         (Operator::Aggregate(_), method) => *method == Method::HashAggregate,
@@ -50,7 +48,6 @@ fn check_keys(node: &PhysicalNode, join: &Join, keys: &[JoinKey]) -> Result<()> 
 
 pub(super) fn promises_order(node: &PhysicalNode) -> bool {
     match (&node.operator, &node.method) {
-        (_, Method::Exchange(_)) => false,
         (Operator::Filter(_) | Operator::Project(_) | Operator::Apply(_) | Operator::With(_), _) => true,
         (Operator::Join(join), Method::MergeJoin(_)) => !join.kind.preserves(Side::Right),
         (_, Method::StreamAggregate(_) | Method::Sort | Method::TopN | Method::Limit) => true,

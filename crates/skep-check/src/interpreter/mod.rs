@@ -4,6 +4,7 @@
 
 mod aggregate;
 mod choice;
+mod cluster;
 mod failure;
 mod join;
 mod method;
@@ -104,23 +105,24 @@ impl<'a> Interpreter<'a> {
         self.operator(relation.operator(), &|at, bindings| self.relation(&relation.inputs()[at], bindings), bindings)
     }
 
-    /// The rows of a physical tree, in no better order than its methods promise.
+    /// The rows of a physical tree for one machine, in no better order than its methods promise.
     #[recursive]
     pub fn physical(&self, node: &PhysicalNode, bindings: &Bindings) -> Result<Vec<Row>> {
+        self.step(node, &|at, bindings| self.physical(&node.inputs[at], bindings), bindings)
+    }
+
+    /// The rows of one physical operator, if its inputs meet its contract.
+    fn step(&self, node: &PhysicalNode, inputs: Inputs<'_>, bindings: &Bindings) -> Result<Vec<Row>> {
         let input = |at: usize, bindings: &Bindings| {
-            let rows = self.physical(&node.inputs[at], bindings)?;
+            let rows = inputs(at, bindings)?;
             self.check_input(node, at, &rows, bindings)?;
             Ok(rows)
         };
         method::check(node)?;
-        // It has one worker, and so nothing to move or to do in part.
-        let rows = match node.method {
-            Method::Exchange(_) | Method::Partial => input(0, bindings)?,
-            Method::PrunedScan(ref kept) => {
-                self.filter(kept, &self.operator(&node.operator, &input, bindings)?, &bindings.outer)?
-            }
-            _ => self.operator(&node.operator, &input, bindings)?,
-        };
+        let mut rows = self.operator(&node.operator, &input, bindings)?;
+        if let Method::PrunedScan(kept) = &node.method {
+            rows = self.filter(kept, &rows, &bindings.outer)?;
+        }
         Ok(if method::promises_order(node) { rows } else { order::scrambled(rows) })
     }
 

@@ -36,6 +36,11 @@ impl Datum {
         if let Datum::Number(place) = self { Some(place.0) } else { None }
     }
 
+    /// Whether it is so long that it may be only the start of a string.
+    pub fn may_be_cut(&self) -> bool {
+        matches!(self, Datum::Text(text) if text.len() + char::MAX_LEN_UTF8 > SampledColumn::MAX_TEXT_BYTES)
+    }
+
     /// The nearest value of a type, if the type has any of this kind.
     pub fn to_value(&self, ty: &DataType) -> Option<Value> {
         let place = match self {
@@ -96,6 +101,9 @@ pub struct SampledColumn {
 impl SampledColumn {
     /// The most rows that a sample has. With NULL's, their codes take two digits in a file.
     pub const MAX_ROWS: usize = 4095;
+
+    /// A longer string is sampled as its start.
+    pub const MAX_TEXT_BYTES: usize = 256;
 
     /// The column with these values, `None` for NULL. Rows past [`MAX_ROWS`](Self::MAX_ROWS) are left out.
     pub fn new(rows: impl IntoIterator<Item = Option<Datum>>) -> SampledColumn {

@@ -19,9 +19,10 @@ pub(crate) fn decimal(text: &str) -> Option<Decimal> {
     Some(Decimal { units, scale: u8::try_from(fraction.len()).ok().filter(|scale| *scale <= 38)? })
 }
 
-/// `YYYY-M-D [H:M:S[.F]]` as the date, or the reason why there is no such day, and the microseconds since midnight.
+/// `YYYY-M-D [HH:MM[:SS[.F]]]` as the date, or the reason why there is no such day, and the microseconds since midnight.
 pub(crate) fn date_time(text: &str) -> Option<(Result<Date, jiff::Error>, i64)> {
     let (date, time) = match text.split_once([' ', 'T']) {
+        Some((date, time)) if time.len() == "HH:MM".len() => (date, time_of_day(&format!("{time}:00"))?),
         Some((date, time)) => (date, time_of_day(time)?),
         None => (text, 0),
     };

@@ -3,7 +3,7 @@
 //! A plan spells out every conversion. One is left unwritten only if typing the bare form, as the binder would, gives
 //! back the very same expression.
 
-use skep_plan::{DataType, Expr, Ids, ScalarOp, Value};
+use skep_plan::{DataType, Expr, Function, Ids, ScalarOp, Value};
 
 use super::expr::{Sql, bare};
 use super::{PrintError, Printer, Result};
@@ -63,6 +63,14 @@ impl Printer {
             };
             typed.is_ok_and(|typed| typed == *expr)
         })
+    }
+
+    /// Whether the engine gives a call another type now that its arguments have become constants.
+    pub(super) fn is_retyped(&self, function: &Function, call: &Expr) -> bool {
+        let retyped = || self.dialect.call(function.name(), call.args().to_vec(), &mut Ids::default());
+        call.args().iter().any(|arg| arg.as_literal().is_some())
+            && call.ty().is_numeric()
+            && retyped().is_ok_and(|typed| typed.ty().is_numeric() && typed.ty() != call.ty())
     }
 
     /// Alternative results, in the order in which the engine weighs them.

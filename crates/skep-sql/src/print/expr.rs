@@ -138,6 +138,9 @@ impl Printer {
                 self.cast("TRY_CAST", self.expr(arg)?, expr.ty())?
             }
             (ScalarOp::Cast | ScalarOp::TryCast, [arg]) => self.cast("CAST", self.expr(arg)?, expr.ty())?,
+            (ScalarOp::Call { function, .. }, _) if self.is_retyped(function, expr) => {
+                self.cast("CAST", self.call(function, expr)?.doc, expr.ty())?
+            }
             (ScalarOp::Call { function, .. }, _) => self.call(function, expr)?,
             (op, _) => return Err(PrintError::Inexpressible(format!("the operator {op:?}"))),
         })

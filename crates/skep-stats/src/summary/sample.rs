@@ -5,7 +5,7 @@ use crate::convert::Kind;
 use crate::dataset::Column;
 
 /// Strings are cut to this many bytes.
-pub(super) const LONGEST_SAMPLED: usize = 256;
+pub(super) const LONGEST_SAMPLED: usize = skep_plan::SampledColumn::MAX_TEXT_BYTES;
 
 /// Histograms and common values come from this many rows, which are more than the file keeps.
 const MOST_ROWS: usize = 1 << 15;

@@ -56,7 +56,8 @@ pub(super) fn passing<T>(
         }
         _ => {
             let ty = predicate.descendants().find(|part| part.as_column().is_some())?.ty();
-            let values = items.iter().map(|item| value(item).to_value(ty)).chain([Some(Value::Null)]);
+            let whole = |item| Some(value(item)).filter(|value| !value.may_be_cut());
+            let values = items.iter().map(|item| whole(item)?.to_value(ty)).chain([Some(Value::Null)]);
             for (position, value) in values.enumerate() {
                 passing.set(position, passes(predicate.evaluate(dialect, &|_| value.clone()))?);
             }

@@ -3,7 +3,7 @@
 use recursive::recursive;
 use skep_plan::{DataType, DatePart, Expr, Role, ScalarOp, Value};
 
-use super::column::{ColumnEstimate, Lookup};
+use super::column::{ColumnEstimate, Lookup, step};
 
 const DAYS_PER_YEAR: f64 = 365.2425;
 
@@ -36,6 +36,10 @@ impl ColumnEstimate {
         match (op, role, &inputs[..]) {
             _ if expr.is_volatile() => estimate = ColumnEstimate::with_distinct(f64::MAX, expr.ty()),
             (_, _, []) if !expr.columns().is_empty() => return None,
+            (ScalarOp::Cast | ScalarOp::TryCast, _, [input]) if is_truncation(expr) => estimate.truncate(input, 1.0),
+            (ScalarOp::Call { function, .. }, _, [_, input]) if function.name() == "date_trunc" => {
+                estimate.truncate(input, days_in_unit(&args[0]).unwrap_or(0.0));
+            }
             (ScalarOp::Cast | ScalarOp::TryCast, _, [input]) if *expr.ty() != DataType::Boolean => {
                 return Some(ColumnEstimate { width: estimate.width, ..input.clone() });
             }
@@ -64,6 +68,14 @@ impl ColumnEstimate {
         ColumnEstimate { nulls: f64::from(u8::from(value.is_null())), width, range, ..plain }
     }
 
+    /// Accounts for the values being those of `input`, each cut down to a multiple of `unit`.
+    fn truncate(&mut self, input: &ColumnEstimate, unit: f64) {
+        if let Some((min, max)) = input.range.filter(|_| unit > 0.0) {
+            self.narrow((((max - min) / unit + 1.0) / self.distinct).min(1.0));
+            self.range = Some((min.floor(), max));
+        }
+    }
+
     /// Accounts for the values being whole numbers in a range.
     fn limit_to(&mut self, range: Option<(f64, f64)>) {
         if let Some((min, max)) = range {
@@ -71,6 +83,25 @@ impl ColumnEstimate {
             self.range = range;
         }
     }
+}
+
+/// Whether a cast drops a time of day or a fraction.
+fn is_truncation(cast: &Expr) -> bool {
+    step(cast.ty()) == 1.0 && cast.args().iter().all(|arg| step(arg.ty()) < 1.0 && *arg.ty() != DataType::Text)
+}
+
+fn days_in_unit(unit: &Expr) -> Option<f64> {
+    let Value::Text(unit) = unit.as_literal()? else { return None };
+    Some(match unit.to_ascii_lowercase().trim_end_matches('s') {
+        "year" => DAYS_PER_YEAR,
+        "quarter" => DAYS_PER_YEAR / 4.0,
+        "month" => DAYS_PER_YEAR / 12.0,
+        "week" => 7.0,
+        "day" => 1.0,
+        "hour" => 1.0 / 24.0,
+        "minute" => 1.0 / 24.0 / 60.0,
+        _ => return None,
+    })
 }
 
 fn date_part_range(part: DatePart, date: &ColumnEstimate) -> Option<(f64, f64)> {

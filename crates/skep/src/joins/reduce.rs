@@ -40,25 +40,18 @@ pub(crate) fn reduce_aggregate(g: &mut Graph, top: &Node) -> Option<Class> {
     let (copy, renaming) = g.duplicate(&g.tree(region.leaves[source].class));
     let reduced = with_semi_join(g, &target, key, (copy, renaming.column(column)))?;
     g.record_estimate(reduced, g.estimate_reduced(target.class, key, &g.estimate(region.leaves[source].class), column));
-    Some(replace_leaf(g, &flat, top, (target.class, reduced)))
+    Some(replace_leaf(g, &mut flat.dissolved[1..].to_vec(), top, (target.class, reduced)))
 }
 
 /// A join whose left side is an aggregate, or joins that only decide matches, with what they read semi-joined with the
 /// right side. That side is one that join ordering has put together, and is computed once for both.
 pub(crate) fn reduce_by_partner(g: &mut Graph, join: Matched<Join>) -> Option<Class> {
     let [target, partner] = join.sides();
+    let (key, column) = sharpest_key(g, &join)?;
     let facts = g.facts(partner);
     let can_share = facts.outer_columns().is_empty() && !facts.can_fail() && !facts.is_volatile();
-    g.eldest(partner).matched::<Join>().filter(|_| can_share && !join.kind.preserves(Side::Left))?;
-    let is_hidden_join = !join.kind.returns(Side::Left) && g.eldest(target).matched::<Join>().is_some();
-    let read = if is_hidden_join { target } else { aggregate_at(g, target)?.1 };
-    let equalities = join.condition.conjuncts().iter().filter_map(Expr::as_column_equality);
-    let shares = equalities
-        .flat_map(|(a, b)| [(a, b), (b, a)])
-        .filter_map(|(key, column)| Some((share_kept(g, read, (target, key), (partner, column))?, key, column)));
-    let (_, key, column) = shares.min_by(|a, b| a.0.total_cmp(&b.0))?;
+    let tree = can_share.then(|| g.tree(partner)).filter(|tree| tree.descendants().count() <= MOST_SHARED)?;
 
-    let tree = Some(g.tree(partner)).filter(|tree| tree.descendants().count() <= MOST_SHARED)?;
     let (producer, fresh) = g.duplicate(&tree);
     let (cte, name, source) = (g.new_cte(producer), "partners".into(), fresh.column(column));
     let (keys, renaming) = g.new_reader(cte, &name, &ColumnSet::of(source));
@@ -67,6 +60,18 @@ pub(crate) fn reduce_by_partner(g: &mut Graph, join: Matched<Join>) -> Option<Cl
     let reader = g.reader_as(cte, &name, g.columns(partner).iter().map(|own| (own, fresh.column(own))).collect());
     let body = g.add_like(join.node(), [reduced, reader]);
     Some(g.share(With { cte, name }, [producer, body]))
+}
+
+/// The left and right column of the equality by which a join drops the most of its left side, if that is worth it.
+fn sharpest_key(g: &Graph, join: &Matched<Join>) -> Option<(ColumnId, ColumnId)> {
+    let [target, partner] = join.sides();
+    let is_hidden_join = !join.kind.returns(Side::Left) && g.eldest(target).matched::<Join>().is_some();
+    let read = if is_hidden_join { target } else { aggregate_at(g, target)?.1 };
+    let equalities = join.condition.conjuncts().iter().filter_map(Expr::as_column_equality);
+    let pairs = equalities.flat_map(|(a, b)| [(a, b), (b, a)]).filter(|_| !join.kind.preserves(Side::Left));
+    let shares =
+        pairs.filter_map(|(key, column)| Some((share_kept(g, read, (target, key), (partner, column))?, key, column)));
+    shares.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, key, column)| (key, column))
 }
 
 /// The share of a relation's keys that a column of another has, if filtering what the first has `read` would pay.
@@ -145,14 +150,17 @@ fn with_semi_join(g: &mut Graph, tree: &Tree, key: ColumnId, (filter, column): (
     Some(g.add_like(&tree.node, [reduced]))
 }
 
+/// Rebuilds the joins that have been `dissolved`, each once, since a cycle of classes may lead back to one.
 #[recursive::recursive]
-fn replace_leaf(g: &mut Graph, flat: &Flattened, node: &Node, (old, new): (Class, Class)) -> Class {
+fn replace_leaf(g: &mut Graph, dissolved: &mut Vec<Node>, node: &Node, (old, new): (Class, Class)) -> Class {
     let mut inputs = Vec::new();
     for input in node.inputs() {
         let below = g.eldest(input).clone();
         inputs.push(match g.canonical(input) {
             input if input == old => new,
-            _ if flat.dissolved.contains(&below) => replace_leaf(g, flat, &below, (old, new)),
+            _ if dissolved.extract_if(.., |node| *node == below).count() > 0 => {
+                replace_leaf(g, dissolved, &below, (old, new))
+            }
             input => input,
         });
     }

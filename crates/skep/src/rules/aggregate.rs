@@ -5,6 +5,7 @@ use skep_plan::{Aggregate, AggregateCall, AggregateFunction, ColumnSet, Definiti
 use super::inline::{Repetition, repetition};
 use super::{OrSkip, Rewritten, Rule};
 use crate::egraph::{Class, Graph, Matched};
+use crate::rollup::counted_rows;
 use crate::simplify;
 
 pub(super) fn rules() -> Vec<Rule> {
@@ -116,7 +117,7 @@ fn of_one_row(g: &Graph, call: &AggregateCall) -> Option<Definition> {
     let expr = match (&call.function, &call.args[..]) {
         _ if call.exprs().any(Expr::is_volatile) => return None,
         (AggregateFunction::Count, args) => {
-            let counts = Expr::and(passes.chain(args.iter().map(|arg| arg.clone().is_not_null())));
+            let counts = counted_rows(call.filter.clone(), args.iter().cloned());
             Expr::case([(counts, Expr::bigint(1))], Expr::bigint(0)).converted(ty)
         }
         (function, [arg]) if function.picks_a_value() || is_exact_sum(function, arg) => {

@@ -138,6 +138,9 @@ fn set_op_to_semi_join(g: &mut Graph, set: Matched<SetOp>) -> Rewritten {
 fn by_counting(g: &mut Graph, set: Matched<SetOp>, kind: SetKind) -> Rewritten {
     (set.kind == kind).or_skip("it is another operation")?;
     can_be_regrouped(g, &set)?;
+    let is_identity = set.columns.iter().all(|&column| g.ids().ty(column).equality_is_identity());
+    (kind == SetKind::Except || is_identity)
+        .or_skip("a group might show the value of another branch than the first")?;
     g.first_try(set.node()).or_skip("it has been rewritten")?;
     let tag = g.ids_mut().column("branch", DataType::Int);
     let mut union = SetOp { kind: SetKind::Union, all: true, ..SetOp::clone(&set) };

@@ -8,7 +8,8 @@ pub(super) use distribution::Distribution;
 use distribution::{Hashing, least};
 pub(crate) use distribution::{hint, likely_hashings};
 use skep_plan::{
-    Aggregate, ColumnSet, Exchange, Expr, JoinHint, Method, Operator, Rows, Scan, SetKind, SetOp, Sort, SortKey, With,
+    Aggregate, ColumnSet, Exchange, Expr, Failure, JoinHint, Method, Operator, Rows, Scan, SetKind, SetOp, Sort,
+    SortKey, With,
 };
 use smallvec::smallvec;
 
@@ -88,9 +89,7 @@ impl<'g> Placer<'_, 'g> {
             Operator::Scan(_) if is_stored_so(self.g, self.node.class(), self.required) => drop(self.offer([])),
             Operator::Values(_) => self.offer_on_one_worker(),
             Operator::Filter(filter) => self.filter(&filter.predicate),
-            Operator::Project(project) => {
-                self.pass_on(|key| Some(project.inline(key)).filter(|key| !key.is_volatile()))
-            }
+            Operator::Project(project) => self.pass_on(|key| Some(project.inline(key))),
             Operator::Apply(_) => self.pass_on(|key| Some(key.clone())),
             Operator::Join(join) => self.join(join),
             Operator::Aggregate(aggregate) => self.aggregate(aggregate),
@@ -123,7 +122,10 @@ impl<'g> Placer<'_, 'g> {
     /// The requirement in the terms of the first input, which `restate` finds.
     fn required_of_input(&self, restate: impl Fn(&Expr) -> Option<Expr>) -> Option<Distribution> {
         let columns = self.g.columns(self.node.input(0));
-        self.required.restated(self.g, |key| restate(key).filter(|key| key.columns().is_subset(columns)))
+        // An exchange further down would compute the key for rows that never get this far.
+        let is_safe = |key: &Expr| key.failure() == Failure::Never && !key.is_volatile();
+        self.required
+            .restated(self.g, |key| restate(key).filter(|key| is_safe(key) && key.columns().is_subset(columns)))
     }
 
     /// Offers it for an operator that leaves each row where it is.

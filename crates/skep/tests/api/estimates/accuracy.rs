@@ -97,3 +97,17 @@ fn readers_of_a_cte_have_independent_rows() {
     let query = "WITH c AS MATERIALIZED (SELECT * FROM item) SELECT 1 FROM c a, c b WHERE a.class <> b.class";
     assert_eq!(rows(query, Strength::Samples).round(), 2000.0 * 1960.0);
 }
+
+#[test]
+fn truncated_timestamps_have_a_group_for_each_unit() {
+    let catalog = skep::sql::catalog("CREATE TABLE event (at TIMESTAMP NOT NULL)").unwrap();
+    let figures = r#"{"distinct": 90000, "min": "2024-01-01 00:00:00", "max": "2024-12-31 12:00:00"}"#;
+    let json = format!(r#"{{"tables": {{"event": {{"rows": 90000, "columns": {{"at": {figures}}}}}}}}}"#);
+    let groups = |rest: &str| {
+        let plan = skep::sql::plan(&format!("SELECT count(*) FROM event {rest}"), &catalog, skep::Engine::DuckDb);
+        skep::optimize(&plan.unwrap(), &skep::Statistics::from_json(&json).unwrap()).unwrap().root.rows.get().floor()
+    };
+    assert_eq!(groups("GROUP BY CAST(event.at AS DATE)"), 366.0);
+    assert_eq!(groups("GROUP BY date_trunc('month', event.at)"), 13.0);
+    assert_eq!(groups("WHERE event.at < '2024-01-01 06:00' GROUP BY event.at"), 61.0);
+}
