@@ -121,7 +121,8 @@ impl<'a> Interpreter<'a> {
         method::check(node)?;
         let mut rows = self.operator(&node.operator, &input, bindings)?;
         if let Method::PrunedScan(kept) = &node.method {
-            rows = self.filter(kept, &rows, &bindings.outer)?;
+            // Whether a failing test is ever reached is up to the filter above.
+            rows.retain(|row| self.holds(kept, &[row, &bindings.outer]) != Ok(false));
         }
         Ok(if method::promises_order(node) { rows } else { order::scrambled(rows) })
     }

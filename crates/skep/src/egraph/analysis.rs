@@ -108,8 +108,9 @@ pub(super) struct Firing {
     pub(super) rule: usize,
     /// Classes from this id on are the rule's own.
     pub(super) first_new: Id,
-    /// The node that it built last, which is the top of its result.
-    pub(super) last_built: Option<Node>,
+    pub(super) matched: Node,
+    /// Whether the rule has built the node that it matched, which then stays.
+    pub(super) has_rebuilt: bool,
     pub(super) builds_normal_forms: bool,
     pub(super) validates: bool,
     /// The lineage of what it builds.

@@ -24,9 +24,13 @@ impl Graph {
         let inputs = inputs.into_iter().map(|input| self.0.find(input.0)).collect();
         let (id, added_at) = (self.next_id(), self.0.analysis.tick());
         let mut node = Node { operator, inputs, id, added_at, normal: false, lineage: Lineage::default() };
+        let is_matched = |matched: &Node| {
+            egg::Language::matches(matched, &node) && matched.inputs().map(|it| self.canonical(it)).eq(node.inputs())
+        };
+        let is_matched = self.0.analysis.firing.as_ref().is_some_and(|firing| is_matched(&firing.matched));
         if let Some(firing) = &mut self.0.analysis.firing {
             (node.normal, node.lineage) = (firing.builds_normal_forms, firing.lineage);
-            firing.last_built = Some(node.clone());
+            firing.has_rebuilt |= is_matched;
             if firing.validates && !self.validate(&node) {
                 return self.root();
             }

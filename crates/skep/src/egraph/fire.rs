@@ -33,7 +33,8 @@ impl Graph {
         self.0.analysis.firing = Some(Firing {
             rule,
             first_new,
-            last_built: None,
+            matched: found.node.clone(),
+            has_rebuilt: false,
             lineage: found
                 .below
                 .iter()
@@ -64,7 +65,8 @@ impl Graph {
         let replaces = case.effect == Effect::Replace && sees_all;
         self.check_columns(class, result, replaces)?;
         let added = self.0.union(class.0, result.0);
-        let subsumed = replaces && !self.rebuilt(found.node) && self.subsume(class, found.node);
+        let has_rebuilt = self.0.analysis.firing.as_ref().is_some_and(|firing| firing.has_rebuilt);
+        let subsumed = replaces && !has_rebuilt && self.subsume(class, found.node);
         if added || subsumed { Ok(result) } else { Err(Skip("the result is already in the class")) }
     }
 
@@ -88,14 +90,6 @@ impl Graph {
         if self.check_columns(class, alternative, false).is_ok() {
             self.0.union(class.0, alternative.0);
         }
-    }
-
-    /// Whether the running rule's result is just the node that it matched.
-    fn rebuilt(&self, node: &Node) -> bool {
-        let built = self.0.analysis.firing.as_ref().and_then(|firing| firing.last_built.as_ref());
-        built.is_some_and(|built| {
-            egg::Language::matches(built, node) && built.inputs().eq(node.inputs().map(|input| self.canonical(input)))
-        })
     }
 
     /// Retires a member, unless its class would be left without a finite plan. Adding it again does not revive it.

@@ -10,6 +10,9 @@ const DAYS_PER_YEAR: f64 = 365.2425;
 /// The years of a date whose range is not known.
 const DEFAULT_YEARS: (f64, f64) = (1980.0, 2030.0);
 
+/// The functions that give what is left after a division.
+const REMAINDERS: [&str; 3] = ["%", "mod", "pmod"];
+
 /// Each character of a substring multiplies its possible values by this.
 const VALUES_PER_CHARACTER: f64 = 8.0;
 
@@ -37,6 +40,11 @@ impl ColumnEstimate {
             _ if expr.is_volatile() => estimate = ColumnEstimate::with_distinct(f64::MAX, expr.ty()),
             (_, _, []) if !expr.columns().is_empty() => return None,
             (ScalarOp::Cast | ScalarOp::TryCast, _, [input]) if is_truncation(expr) => estimate.truncate(input, 1.0),
+            (ScalarOp::Call { function, .. }, _, [_, divisor]) if REMAINDERS.contains(&function.name()) => {
+                estimate.limit_to(
+                    divisor.range.filter(|_| expr.ty().is_integer()).map(|(_, most)| (0.0, most.abs().max(1.0) - 1.0)),
+                );
+            }
             (ScalarOp::Call { function, .. }, _, [_, input]) if function.name() == "date_trunc" => {
                 estimate.truncate(input, days_in_unit(&args[0]).unwrap_or(0.0));
             }

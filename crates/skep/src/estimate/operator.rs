@@ -120,7 +120,12 @@ fn of_aggregate(g: &Graph, aggregate: &Aggregate, input: &Estimate, node: &Node)
         }
         _ => {
             let mean = mean_for_each_row(call, input).map(|mean| mean * input.rows / f64::max(rows, 1.0));
-            (call.column, ColumnEstimate { mean, ..ColumnEstimate::with_distinct(rows, g.ids().ty(call.column)) })
+            let most =
+                mean.filter(|_| call.function == AggregateFunction::Count).map_or(rows, |mean| mean * COUNTS_PER_MEAN);
+            (
+                call.column,
+                ColumnEstimate { mean, ..ColumnEstimate::with_distinct(most.min(rows), g.ids().ty(call.column)) },
+            )
         }
     };
     let masks = with_rows(g, aggregate.keys.len() as f64, &aggregate.masks().iter().map(|mask| mask.column).collect());
@@ -131,6 +136,9 @@ fn of_aggregate(g: &Graph, aggregate: &Aggregate, input: &Estimate, node: &Node)
     let columns = keys.into_iter().chain(aggregate.calls.iter().map(result)).chain(masks.columns);
     Estimate { evidence: sets.iter().map(|set| set.evidence).collect(), ..Estimate::new(rows, columns) }
 }
+
+/// Counts that fall off exponentially are all but never this many times their mean.
+const COUNTS_PER_MEAN: f64 = 10.0;
 
 /// What a row adds on average to a count, or to a sum of values that are not negative.
 fn mean_for_each_row(call: &AggregateCall, input: &Estimate) -> Option<f64> {

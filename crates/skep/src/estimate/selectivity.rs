@@ -91,17 +91,21 @@ impl<'e> Conjunction<'e> {
 
     /// Applies a conjunct by all statistics but a sample, and gives the share that it passes.
     fn by_figures(&mut self, conjunct: &'e Expr, columns: Lookup<'_>) -> (f64, Evidence) {
-        let listed = lone_column(conjunct)
-            .filter(|it| it.as_column().and_then(columns).is_some_and(|it| it.has_common_values()));
-        let before = listed.and_then(|column| self.entry(column, columns)).map(|own| (own.left.clone(), own.share));
+        let column = lone_column(conjunct);
+        let before = column.and_then(|column| self.entry(column, columns)).map(|own| (own.left.clone(), own.share));
         let (share, evidence) = self.restrict(conjunct, columns).unwrap_or_else(|| unrestricting(conjunct, columns));
-        if let Some(((before, earlier), own)) = before.zip(listed.and_then(|column| self.entry(column, columns)))
-            && let Some((share, left)) = before.recount(conjunct, share, &own.left)
-        {
-            (own.left, own.share) = (left, earlier * share);
-            return (share, Evidence::COMMON_VALUES | (evidence & Evidence::HISTOGRAM));
+        let share = share.clamp(0.0, 1.0);
+        let Some(((before, earlier), own)) = before.zip(column.and_then(|column| self.entry(column, columns))) else {
+            return (share, evidence);
+        };
+        // A test of something computed from the column keeps whole values, and the same ones in every table.
+        if own.share == earlier {
+            own.left.narrow(share);
+            own.share *= share;
         }
-        (share.clamp(0.0, 1.0), evidence)
+        let Some((share, left)) = before.recount(conjunct, share, &own.left) else { return (share, evidence) };
+        (own.left, own.share) = (left, earlier * share);
+        (share, Evidence::COMMON_VALUES | (evidence & Evidence::HISTOGRAM))
     }
 
     /// What the conjuncts so far have left of an operand.

@@ -65,8 +65,9 @@ pub(crate) fn reduce_by_partner(g: &mut Graph, join: Matched<Join>) -> Option<Cl
 /// The left and right column of the equality by which a join drops the most of its left side, if that is worth it.
 fn sharpest_key(g: &Graph, join: &Matched<Join>) -> Option<(ColumnId, ColumnId)> {
     let [target, partner] = join.sides();
-    let is_hidden_join = !join.kind.returns(Side::Left) && g.eldest(target).matched::<Join>().is_some();
-    let read = if is_hidden_join { target } else { aggregate_at(g, target)?.1 };
+    // On a cluster even one table is worth reducing, since it is then not shuffled whole.
+    let is_costly = g.engine().operators().exchange || g.eldest(target).matched::<Join>().is_some();
+    let read = if is_costly && !join.kind.returns(Side::Left) { target } else { aggregate_at(g, target)?.1 };
     let equalities = join.condition.conjuncts().iter().filter_map(Expr::as_column_equality);
     let pairs = equalities.flat_map(|(a, b)| [(a, b), (b, a)]).filter(|_| !join.kind.preserves(Side::Left));
     let shares =
@@ -129,18 +130,17 @@ fn reductions<'a>(g: &'a Graph, region: &'a Region) -> impl Iterator<Item = Redu
     })
 }
 
-/// `tree` with a semi join on `key` beneath its aggregate, or above its joins.
+/// `tree` with a semi join on `key` beneath its aggregate, or on top if it has none.
 fn with_semi_join(g: &mut Graph, tree: &Tree, key: ColumnId, (filter, column): (Class, ColumnId)) -> Option<Class> {
-    let input = tree.inputs.first()?;
+    let Some(input) = tree.inputs.first().filter(|_| aggregate_at(g, tree.class).is_some()) else {
+        let (condition, all) = (g.column(key).equals(g.column(column)), g.columns(tree.class).clone());
+        return Some(g.join(JoinKind::Semi, condition, &all, [tree.class, filter]));
+    };
     let reduced = match tree.operator() {
         Operator::Aggregate(aggregate) => {
             let condition = aggregate.key(key).filter(|key| key.is_movable())?.clone().equals(g.column(column));
             let read: ColumnSet = tree.operator().read_columns();
             g.join(JoinKind::Semi, condition, &read, [input.class, filter])
-        }
-        Operator::Join(_) => {
-            let (condition, all) = (g.column(key).equals(g.column(column)), g.columns(tree.class).clone());
-            return Some(g.join(JoinKind::Semi, condition, &all, [tree.class, filter]));
         }
         Operator::Project(project) => {
             with_semi_join(g, input, project.inline(&g.column(key)).as_column()?, (filter, column))?

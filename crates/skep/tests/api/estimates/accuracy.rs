@@ -111,3 +111,9 @@ fn truncated_timestamps_have_a_group_for_each_unit() {
     assert_eq!(groups("GROUP BY date_trunc('month', event.at)"), 13.0);
     assert_eq!(groups("WHERE event.at < '2024-01-01 06:00' GROUP BY event.at"), 61.0);
 }
+
+#[test]
+fn a_test_that_is_copied_across_a_join_counts_once() {
+    let estimate = rows("SELECT 1 FROM review JOIN item ON item = id WHERE id % 4 = 1", Strength::Counts);
+    assert!((1900.0..2100.0).contains(&estimate), "{estimate} in place of a quarter of the reviews");
+}
