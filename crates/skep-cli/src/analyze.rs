@@ -1,6 +1,6 @@
 //! `skep analyze`: data files in, a statistics file out.
 
-use std::path::{self, PathBuf};
+use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use skep::sql;
@@ -8,7 +8,7 @@ use skep_stats::{Analysis, Analyzer, Samples, data_files};
 
 use crate::Status;
 use crate::args::AnalyzeArgs;
-use crate::destination::Staged;
+use crate::destination::{Staged, check_distinct, resolve};
 use crate::diagnostic::{Diagnostic, warn};
 use crate::source::read_catalog;
 
@@ -25,24 +25,13 @@ pub fn run(args: &AnalyzeArgs) -> Status {
 
 /// No output may take the place of an input, or of the other output.
 fn check_outputs(args: &AnalyzeArgs) -> Result<(), Diagnostic> {
-    let resolve = |path: &PathBuf| path.canonicalize().or_else(|_| path::absolute(path)).unwrap_or(path.clone());
-    let inputs = args.paths.iter().chain(&args.catalog).filter(|path| path.is_file());
-    let mut taken: Vec<_> = inputs.map(resolve).collect();
-    for output in outputs(args) {
-        if taken.contains(&resolve(output)) {
-            return Err(Diagnostic::new(format!("{} is named twice, and would be overwritten", output.display())));
+    check_distinct(args.paths.iter().chain(&args.catalog), outputs(args))?;
+    for output in outputs(args).filter(|output| output.is_file()) {
+        // A folder that cannot be listed is reported by the analysis.
+        let folders = args.paths.iter().map(|path| resolve(path)).filter(|folder| resolve(output).starts_with(folder));
+        if folders.filter_map(|folder| data_files(&folder).ok()).any(|files| files.contains(&resolve(output))) {
+            return Err(Diagnostic::new(format!("{} is among the data, and would be overwritten", output.display())));
         }
-        if output.is_file() {
-            // A folder that cannot be listed is reported by the analysis.
-            let folders = args.paths.iter().map(resolve).filter(|folder| resolve(output).starts_with(folder));
-            if folders.filter_map(|folder| data_files(&folder).ok()).any(|files| files.contains(&resolve(output))) {
-                return Err(Diagnostic::new(format!(
-                    "{} is among the data, and would be overwritten",
-                    output.display()
-                )));
-            }
-        }
-        taken.push(resolve(output));
     }
     Ok(())
 }

@@ -8,6 +8,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use skep::Engine;
 
 use crate::cluster::ClusterArgs;
+use crate::import::ImportArgs;
 
 /// A cost-based SQL optimizer: SQL in, the cheapest plan out
 #[derive(Parser)]
@@ -24,6 +25,8 @@ pub enum Command {
     Optimize(OptimizeArgs),
     /// Gather statistics from Parquet and CSV files
     Analyze(AnalyzeArgs),
+    /// Read statistics and tables from what Hive or Spark prints about them
+    Import(ImportArgs),
     /// List the rewrite rules
     Rules(RulesArgs),
 }

@@ -41,6 +41,26 @@ impl Staged<'_> {
     }
 }
 
+/// No output may take the place of an input, or of another output.
+pub fn check_distinct<'a>(
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<(), Diagnostic> {
+    let mut taken: Vec<_> = inputs.into_iter().filter(|path| path.is_file()).map(|path| resolve(path)).collect();
+    for output in outputs {
+        if taken.contains(&resolve(output)) {
+            return Err(Diagnostic::new(format!("{} is named twice, and would be overwritten", output.display())));
+        }
+        taken.push(resolve(output));
+    }
+    Ok(())
+}
+
+/// The path by which two names of one file compare equal, whether or not it exists.
+pub fn resolve(path: &Path) -> PathBuf {
+    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or(path.to_owned())
+}
+
 fn is_stdout(path: &Path) -> bool {
     path == Path::new("-")
 }

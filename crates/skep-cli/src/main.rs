@@ -5,6 +5,7 @@ mod args;
 mod cluster;
 mod destination;
 mod diagnostic;
+mod import;
 mod json;
 mod optimize;
 mod output;
@@ -41,6 +42,7 @@ fn main() -> ExitCode {
     let worker = thread::Builder::new().name("skep".into()).stack_size(STACK_BYTES).spawn(|| match command {
         Command::Optimize(args) => optimize::run(&args),
         Command::Analyze(args) => analyze::run(&args),
+        Command::Import(args) => import::run(&args),
         Command::Rules(args) => rules::run(&args),
     });
     let status = match worker {

@@ -9,6 +9,8 @@
 //! `discover` finds each table's files, and `dataset` matches them with its columns. A format implements `source`, and
 //! reads chunks into a `batch`. `summary` condenses those into a profile, and `budget` cuts the profiles down to the size
 //! of the file. `docs/statistics.md` describes the result.
+//!
+//! [`Importer`] gets statistics without the data, from what Hive and Spark print about their tables.
 
 mod analyzer;
 mod batch;
@@ -19,6 +21,7 @@ mod dataset;
 mod discover;
 mod error;
 mod groups;
+mod import;
 mod parallel;
 mod parquet;
 mod source;
@@ -27,3 +30,4 @@ mod summary;
 pub use analyzer::{Analysis, Analyzer, Progress, Samples};
 pub use discover::data_files;
 pub use error::Error;
+pub use import::{Commands, Import, Importer, Keys};

@@ -1,0 +1,120 @@
+//! `skep import`: what Hive and Spark print about their tables in, a statistics file and a catalog out.
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use skep::{Engine, Statistics, sql};
+use skep_stats::{Commands, Importer, Keys};
+
+use crate::Status;
+use crate::destination::{Staged, check_distinct};
+use crate::diagnostic::{Diagnostic, warn};
+use crate::source::{Source, is_stdin, read_catalog};
+
+#[derive(Args)]
+pub struct ImportArgs {
+    /// Output of DESCRIBE FORMATTED or DESCRIBE EXTENDED, or ALTER TABLE .. UPDATE STATISTICS; `-` is standard input
+    #[arg(value_name = "FILE", required_unless_present = "commands")]
+    files: Vec<PathBuf>,
+
+    /// Where to write the statistics, as JSON; `-` is standard output
+    #[arg(long, short, value_name = "FILE", required_unless_present = "commands")]
+    output: Option<PathBuf>,
+
+    /// Also write the described tables, as DDL
+    #[arg(long, value_name = "FILE")]
+    write_catalog: Option<PathBuf>,
+
+    /// Declare the tables' keys RELY, so that plans may depend on them. Neither engine enforces them
+    #[arg(long, requires = "write_catalog")]
+    trust_keys: bool,
+
+    /// Print the commands to run in beeline or spark-sql for the tables that this script reads
+    #[arg(long, value_name = "SCRIPT", conflicts_with_all = ["files", "output", "write_catalog"])]
+    commands: Option<PathBuf>,
+
+    /// The engine that runs the commands
+    #[arg(long, default_value = "hive", value_parser = engine_parser(), conflicts_with = "files")]
+    engine: Engine,
+
+    /// The tables that are known, so that the commands ask for their columns; may be repeated
+    #[arg(long, value_name = "FILE", conflicts_with = "files")]
+    catalog: Vec<PathBuf>,
+
+    /// The statistics that are known, so that the commands count what the metastore lacks
+    #[arg(long, value_name = "FILE", conflicts_with = "files")]
+    stats: Option<PathBuf>,
+
+    /// The value of `${KEY}` in the script; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = definition, conflicts_with = "files")]
+    define: Vec<(String, String)>,
+}
+
+fn engine_parser() -> impl TypedValueParser<Value = Engine> {
+    PossibleValuesParser::new(["hive", "spark", "spark-legacy"])
+        .map(|name| if name == "hive" { Engine::Hive } else { Engine::Spark })
+}
+
+fn definition(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("expected KEY=VALUE")
+}
+
+pub fn run(args: &ImportArgs) -> Status {
+    if let Err(error) = check_distinct(&args.files, args.write_catalog.iter().chain(&args.output)) {
+        error.report();
+        return Status::WrongCall;
+    }
+    let outcome = match (&args.commands, &args.output) {
+        (Some(script), _) => commands(args, script).map(|text| io::stdout().write_all(text.as_bytes())),
+        (None, Some(output)) => import(args, output).map(Ok),
+        (None, None) => return Status::WrongCall,
+    };
+    outcome.map(|written| Status::Success.after_writing(written)).unwrap_or_else(|error| {
+        error.report();
+        Status::Refused
+    })
+}
+
+fn import(args: &ImportArgs, output: &Path) -> Result<(), Diagnostic> {
+    let mut importer = Importer::new();
+    for path in &args.files {
+        let name = if is_stdin(path) { Path::new("<stdin>") } else { path };
+        let content =
+            content(path).map_err(|error| Diagnostic::new(format!("cannot read {}: {error}", name.display())))?;
+        importer.read(name, &content).map_err(Diagnostic::new)?;
+    }
+    let import = importer.finish();
+    import.warnings.iter().for_each(warn);
+    let statistics = Staged::new(output, import.statistics.to_json())?;
+    if let Some(path) = &args.write_catalog {
+        let catalog = import.catalog(if args.trust_keys { Keys::Trusted } else { Keys::Doubted });
+        let missing = || Diagnostic::new("there is no catalog to write, since no file lists the columns of a table");
+        Staged::new(path, catalog.ok_or_else(missing)?)?.commit()?;
+    }
+    statistics.commit()
+}
+
+fn content(path: &Path) -> io::Result<Vec<u8>> {
+    let mut piped = Vec::new();
+    if is_stdin(path) { io::stdin().read_to_end(&mut piped).map(|_| piped) } else { fs::read(path) }
+}
+
+fn commands(args: &ImportArgs, script: &Path) -> Result<String, Diagnostic> {
+    let mut commands = Commands::new(args.engine.clone());
+    commands.catalog = read_catalog(&args.catalog, sql::CatalogReader::new(args.engine.dialect()))?;
+    commands.variables = args.define.clone();
+    if let Some(path) = &args.stats {
+        let source = Source::read(path)?;
+        commands.statistics =
+            Statistics::from_json(&source.text).map_err(|error| Diagnostic::in_statistics(&source, &error))?;
+    }
+    let script = Source::read(script)?;
+    let text = commands.for_script(Path::new(&script.name), &script.text).map_err(Diagnostic::new)?;
+    if text.is_empty() {
+        warn(format!("there is nothing to run: {} reads no table of which anything is missing", script.name));
+    }
+    Ok(text)
+}

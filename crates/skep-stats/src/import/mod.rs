@@ -1,0 +1,105 @@
+//! Statistics and tables from what Hive and Spark print about them. `docs/import.md` describes the inputs.
+//!
+//! `line` takes a client's prompts and boxes off the text. `transcript` walks the lines, and has `describe`, `column`,
+//! `statement` and `marker` turn each output into a `finding`. `dossier` gathers the findings by table, `figures` makes
+//! statistics of them, and `ddl` a catalog. `script` and `commands` go the other way: from a script to the commands
+//! whose output is needed for it.
+
+mod column;
+mod commands;
+mod ddl;
+mod describe;
+mod dossier;
+mod figures;
+mod finding;
+mod line;
+mod marker;
+mod name;
+mod parameters;
+mod script;
+mod statement;
+mod token;
+mod transcript;
+
+use std::path::Path;
+
+pub use commands::Commands;
+use encoding_rs::UTF_8;
+use skep_plan::Statistics;
+
+use crate::Error;
+use dossier::Dossiers;
+use finding::Finding;
+
+/// Reads the output of `DESCRIBE` and `SHOW CREATE TABLE`, `ALTER TABLE .. UPDATE STATISTICS`, and the results of the
+/// queries that [`Commands`] writes.
+///
+/// ```
+/// let mut importer = skep_stats::Importer::new();
+/// importer.read("stats.sql".as_ref(), b"ALTER TABLE orders UPDATE STATISTICS SET ('numRows'='1000');")?;
+/// assert!(importer.finish().statistics.to_json().contains("\"rows\": 1000"));
+/// # Ok::<(), skep_stats::Error>(())
+/// ```
+#[derive(Debug, Default)]
+pub struct Importer {
+    findings: Vec<Finding>,
+    warnings: Vec<String>,
+}
+
+/// What some files say about their tables.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Import {
+    /// The figures. A column that was described, but has none, has an empty entry.
+    pub statistics: Statistics,
+    /// Figures that are stale, impossible or in conflict, and commands that failed.
+    pub warnings: Vec<String>,
+    tables: Dossiers,
+}
+
+/// Whether plans may rely on the constraints that `DESCRIBE` lists. No engine enforces them, and it does not show `RELY`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Keys {
+    /// They are declared `NORELY`.
+    #[default]
+    Doubted,
+    /// They are declared `RELY`.
+    Trusted,
+}
+
+impl Importer {
+    /// An importer that has read nothing.
+    pub fn new() -> Importer {
+        Importer::default()
+    }
+
+    /// Reads the content of one file, in UTF-8 or, after a byte-order mark, UTF-16. Where files disagree the last stands.
+    ///
+    /// The path is for messages, and names a table that nothing in the file does.
+    pub fn read(&mut self, path: &Path, content: &[u8]) -> Result<(), Error> {
+        let (text, ..) = UTF_8.decode(content);
+        let (findings, warnings) = transcript::read(path, &text)?;
+        self.findings.extend(findings);
+        self.warnings.extend(warnings);
+        Ok(())
+    }
+
+    /// Puts together all that was read.
+    pub fn finish(self) -> Import {
+        let mut warnings = self.warnings;
+        let tables = Dossiers::gather(self.findings, &mut warnings);
+        let mut statistics = Statistics::new();
+        for (name, dossier) in tables.iter() {
+            statistics.set_table(&tables.key(name), figures::of_table(name, dossier, &mut warnings));
+        }
+        Import { statistics, warnings, tables }
+    }
+}
+
+impl Import {
+    /// Hive's DDL for the tables whose columns are known, or `None` if there are none.
+    pub fn catalog(&self, keys: Keys) -> Option<String> {
+        Some(ddl::catalog(&self.tables, keys)).filter(|ddl| !ddl.is_empty())
+    }
+}
