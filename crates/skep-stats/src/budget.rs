@@ -14,6 +14,12 @@ const WEIGHT_OF_WHOLE: usize = 16;
 /// A smaller sample is not worth its room.
 const FEWEST_SAMPLED_ROWS: usize = 32;
 
+/// The part of the rows that seem to fit with which a smaller sample is tried. Aiming low saves rounds.
+const AIM: f64 = 0.98;
+
+/// Histograms and common values leave one part in this many to the sample, of the room that the single numbers leave.
+const PARTS_OF_ROOM: usize = 2;
+
 pub(crate) fn fit(profiles: &[TableProfile], threads: usize) -> Result<Statistics, Error> {
     let needs = parallel::map(threads, profiles, |profile| Ok(Draft::new(profile, 0, profile.sampled_rows()).bytes))?;
     let shares: Vec<_> = profiles.iter().zip(shares(profiles, &needs)).collect();
@@ -49,18 +55,18 @@ fn shrink(profile: &TableProfile, share: usize) -> Draft {
     if draft.bytes <= share {
         return draft;
     }
-    // Histograms and common values leave at least half of the room to the sample.
-    let room = if rows == 0 { share } else { (share + Draft::new(profile, Detail::MOST_HALVINGS, 0).bytes) / 2 };
-    let fits = |&halvings: &u32| Draft::new(profile, halvings, 0).bytes <= room.min(share);
+    let spare = share.saturating_sub(Draft::new(profile, Detail::MOST_HALVINGS, 0).bytes);
+    let room = if rows == 0 { share } else { share - spare.div_ceil(PARTS_OF_ROOM) };
+    let fits = |&halvings: &u32| Draft::new(profile, halvings, 0).bytes <= room;
     let halvings = (0..Detail::MOST_HALVINGS).find(fits).unwrap_or(Detail::MOST_HALVINGS);
     let unsampled = Draft::new(profile, halvings, 0);
     if halvings > 0 {
         draft = Draft::new(profile, halvings, rows);
     }
     while draft.bytes > share {
-        // Half the rows take more than half the bytes, so this comes from above. Aiming low saves rounds.
+        // Half the rows take more than half the bytes, so this comes from above.
         let wanted = share.saturating_sub(unsampled.bytes) as f64 / (draft.bytes - unsampled.bytes).max(1) as f64;
-        rows = (rows as f64 * wanted * 0.98) as usize;
+        rows = (rows as f64 * wanted * AIM) as usize;
         if rows < FEWEST_SAMPLED_ROWS {
             return unsampled;
         }

@@ -20,37 +20,46 @@ const MOST_MEMBERS: usize = 6;
 pub(crate) fn choose(dataset: &Dataset, tables: &[&Table]) -> Vec<Vec<usize>> {
     let table = &dataset.table;
     let own = Names::of(table);
-    let mut groups: Vec<Vec<usize>> = constraints(table).cloned().collect();
-    let mut parts = Vec::new();
-    let mut guesses: BTreeMap<Vec<usize>, usize> = BTreeMap::new();
-    for &other in tables {
+    let (mirrored, parts) = mirrored_keys(&own, tables);
+    let candidates = constraints(table).cloned().chain(mirrored).chain(parts).chain(guesses(table, &own, tables));
+
+    let index = |position: &usize| dataset.columns.binary_search_by_key(position, |column| column.position).ok();
+    let groups = candidates.filter_map(|group| group.iter().map(index).collect::<Option<BTreeSet<_>>>());
+    let mut seen = BTreeSet::new();
+    groups.filter(|group| group.len() > 1 && seen.insert(group.clone())).take(MOST_GROUPS).map(Vec::from_iter).collect()
+}
+
+/// The table's columns that are named like a whole key of some table, and those named like two or three columns of one.
+fn mirrored_keys(own: &Names, tables: &[&Table]) -> (Vec<Vec<usize>>, Vec<Vec<usize>>) {
+    let (mut whole, mut parts) = (Vec::new(), Vec::new());
+    for other in tables {
         let counterparts = own.counterparts(other);
         for constraint in constraints(other) {
             let matched: Vec<_> = constraint.iter().filter_map(|&position| *counterparts.get(position)?).collect();
             parts.extend(subsets(&matched));
             if matched.len() == constraint.len() {
-                groups.push(matched);
+                whole.push(matched);
             }
         }
-        if other != table {
-            let mut shared: Vec<_> = counterparts.into_iter().flatten().filter(|&at| can_join(table, at)).collect();
-            shared.sort_by_key(|&position| (!is_key_like(table, position), position));
-            subsets(&shared)
-                .into_iter()
-                .filter(|set| set.len() == 2)
-                .for_each(|pair| *guesses.entry(pair).or_default() += 1);
+    }
+    (whole, parts)
+}
+
+/// Pairs of columns whose names another table has too: first those that look like keys, then those that most tables have.
+fn guesses(table: &Table, own: &Names, tables: &[&Table]) -> Vec<Vec<usize>> {
+    let mut sharers: BTreeMap<Vec<usize>, usize> = BTreeMap::new();
+    for other in tables.iter().filter(|other| **other != table) {
+        let mut shared: Vec<_> =
+            own.counterparts(other).into_iter().flatten().filter(|&at| can_join(table, at)).collect();
+        shared.sort_by_key(|&position| (!is_key_like(table, position), position));
+        for pair in subsets(&shared).into_iter().filter(|set| set.len() == 2) {
+            *sharers.entry(pair).or_default() += 1;
         }
     }
-    let mut guesses: Vec<_> = guesses.into_iter().collect();
     let key_like = |pair: &[usize]| pair.iter().filter(|&&position| is_key_like(table, position)).count();
-    guesses.sort_by_key(|(pair, sharers)| Reverse((key_like(pair), *sharers)));
-    groups.extend(parts);
-    groups.extend(guesses.into_iter().map(|(pair, _)| pair).take(MOST_GUESSES));
-
-    let index = |position: &usize| dataset.columns.binary_search_by_key(position, |column| column.position).ok();
-    let mut seen = BTreeSet::new();
-    let groups = groups.iter().filter_map(|group| group.iter().map(index).collect::<Option<BTreeSet<_>>>());
-    groups.filter(|group| group.len() > 1 && seen.insert(group.clone())).take(MOST_GROUPS).map(Vec::from_iter).collect()
+    let mut pairs: Vec<_> = sharers.into_iter().collect();
+    pairs.sort_by_key(|(pair, sharers)| Reverse((key_like(pair), *sharers)));
+    pairs.into_iter().map(|(pair, _)| pair).take(MOST_GUESSES).collect()
 }
 
 /// The keys and foreign keys of several columns.

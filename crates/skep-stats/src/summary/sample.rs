@@ -10,6 +10,18 @@ pub(super) const LONGEST_SAMPLED: usize = skep_plan::SampledColumn::MAX_TEXT_BYT
 /// Histograms and common values come from this many rows, which are more than the file keeps.
 const MOST_ROWS: usize = 1 << 15;
 
+/// The sample has this many rows however wide the table is.
+const FEWEST_ROWS: usize = 64;
+
+/// About the memory that a sampled number or time takes.
+const BYTES_A_NUMBER: usize = 16;
+
+/// About the memory that any other sampled value takes.
+const BYTES_A_STRING: usize = 128;
+
+/// Rows are gathered up to this many times the sample's size, so that sorting them is rare.
+const SLACK: usize = 2;
+
 /// About the memory that the rows of a wide table may take.
 const MOST_BYTES: usize = 32 << 20;
 
@@ -23,8 +35,11 @@ pub(super) struct Sample {
 
 impl Sample {
     pub fn new(columns: &[Column]) -> Sample {
-        let bytes = |column: &Column| if matches!(column.kind(), Kind::Number | Kind::Time) { 16 } else { 128 };
-        let size = (MOST_BYTES / columns.iter().map(bytes).sum::<usize>().max(1)).clamp(64, MOST_ROWS);
+        let bytes = |column: &Column| match column.kind() {
+            Kind::Number | Kind::Time => BYTES_A_NUMBER,
+            _ => BYTES_A_STRING,
+        };
+        let size = (MOST_BYTES / columns.iter().map(bytes).sum::<usize>().max(1)).clamp(FEWEST_ROWS, MOST_ROWS);
         Sample { size, threshold: u64::MAX, ranks: Vec::new(), columns: vec![Cells::default(); columns.len()] }
     }
 
@@ -34,7 +49,7 @@ impl Sample {
         for (sampled, cells) in self.columns.iter_mut().zip(batch) {
             rows.iter().for_each(|&row| sampled.push_row_of(cells, row, LONGEST_SAMPLED));
         }
-        if self.ranks.len() >= 2 * self.size {
+        if self.ranks.len() >= SLACK * self.size {
             self.trim();
             self.threshold = self.ranks[self.size - 1];
         }
