@@ -122,7 +122,7 @@ impl Labeller<'_> {
         let calls = window.calls.iter().map(|call| {
             let nulls = if call.ignore_nulls { "IGNORE NULLS".to_owned() } else { String::new() };
             let text = self.call(call.function.name(), call.distinct, &call.args, nulls, call.filter.as_ref());
-            self.named(words([text, self.frame(&call.frame)]), call.column)
+            self.named(words([text, frame(&call.frame, &|offset| self.expr(offset))]), call.column)
         });
         words([
             list(calls),
@@ -137,30 +137,6 @@ impl Labeller<'_> {
         let args = if args.is_empty() && name == "count" { "*".to_owned() } else { self.exprs(args) };
         let filter = filter.map(|filter| format!(" FILTER ({})", self.expr(filter))).unwrap_or_default();
         format!("{name}({distinct}{}){filter}", words([args, clause]))
-    }
-
-    fn frame(&self, frame: &Frame) -> String {
-        if *frame == Frame::default() {
-            return String::new();
-        }
-        let bound = |bound: &FrameBound, direction: &str| match bound {
-            FrameBound::Unbounded => format!("UNBOUNDED {direction}"),
-            FrameBound::Preceding(offset) => format!("{} PRECEDING", self.expr(offset)),
-            FrameBound::Current => "CURRENT ROW".to_owned(),
-            FrameBound::Following(offset) => format!("{} FOLLOWING", self.expr(offset)),
-        };
-        let units = match frame.units {
-            FrameUnits::Rows => "ROWS",
-            FrameUnits::Range => "RANGE",
-            FrameUnits::Groups => "GROUPS",
-        };
-        let exclude = match frame.exclude {
-            FrameExclusion::NoOthers => "",
-            FrameExclusion::CurrentRow => " EXCLUDE CURRENT ROW",
-            FrameExclusion::Group => " EXCLUDE GROUP",
-            FrameExclusion::Ties => " EXCLUDE TIES",
-        };
-        format!("{units} BETWEEN {} AND {}{exclude}", bound(&frame.start, "PRECEDING"), bound(&frame.end, "FOLLOWING"))
     }
 
     fn sort(&self, sort: &Sort) -> String {
@@ -222,6 +198,31 @@ impl Labeller<'_> {
     fn expr(&self, expr: &Expr) -> String {
         expr.display(&|column| self.0.column(column)).to_string()
     }
+}
+
+/// A window's frame as SQL has it; nothing for the default.
+pub(super) fn frame(frame: &Frame, expr: &dyn Fn(&Expr) -> String) -> String {
+    if *frame == Frame::default() {
+        return String::new();
+    }
+    let bound = |bound: &FrameBound, direction: &str| match bound {
+        FrameBound::Unbounded => format!("UNBOUNDED {direction}"),
+        FrameBound::Preceding(offset) => format!("{} PRECEDING", expr(offset)),
+        FrameBound::Current => "CURRENT ROW".to_owned(),
+        FrameBound::Following(offset) => format!("{} FOLLOWING", expr(offset)),
+    };
+    let units = match frame.units {
+        FrameUnits::Rows => "ROWS",
+        FrameUnits::Range => "RANGE",
+        FrameUnits::Groups => "GROUPS",
+    };
+    let exclude = match frame.exclude {
+        FrameExclusion::NoOthers => "",
+        FrameExclusion::CurrentRow => " EXCLUDE CURRENT ROW",
+        FrameExclusion::Group => " EXCLUDE GROUP",
+        FrameExclusion::Ties => " EXCLUDE TIES",
+    };
+    format!("{units} BETWEEN {} AND {}{exclude}", bound(&frame.start, "PRECEDING"), bound(&frame.end, "FOLLOWING"))
 }
 
 fn commas(items: impl Iterator<Item = String>) -> String {

@@ -1,5 +1,6 @@
 //! Plans as text, for people to read.
 
+mod cbo;
 mod label;
 mod names;
 mod tree;

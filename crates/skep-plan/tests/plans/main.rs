@@ -1,6 +1,7 @@
 //! Building, validating and printing plans, and reading statistics.
 
 mod builder;
+mod cbo;
 mod statistics;
 mod text;
 mod validate;
