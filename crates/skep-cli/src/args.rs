@@ -127,6 +127,8 @@ pub enum Format {
     Sql,
     /// One line with the SQL, the plan, the rules that fired and timings
     Json,
+    /// The plan in the layout of Hive's EXPLAIN CBO
+    Cbo,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

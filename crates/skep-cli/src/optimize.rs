@@ -166,6 +166,7 @@ impl<'a> Planner<'a> {
         let printed = timed(&mut micros.print, || match self.args.format {
             Format::Text if self.args.evidence => Ok(format!("{plan:#}")),
             Format::Text => Ok(plan.to_string()),
+            Format::Cbo => Ok(plan.to_logical().to_cbo()),
             Format::Sql | Format::Json => sql::to_sql(&plan),
         })
         .map_err(|error| Diagnostic::in_statement(source, statement, error))?;

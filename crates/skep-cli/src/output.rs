@@ -27,8 +27,8 @@ impl Output {
     pub fn plan(&mut self, optimized: &Optimized, origin: Option<impl Display>) -> io::Result<()> {
         let printed = &optimized.printed;
         match (self.format, origin) {
-            (Format::Text, Some(origin)) => self.paragraph(format_args!("-- {origin}\n{printed}")),
-            (Format::Text, None) => self.paragraph(printed),
+            (Format::Text | Format::Cbo, Some(origin)) => self.paragraph(format_args!("-- {origin}\n{printed}")),
+            (Format::Text | Format::Cbo, None) => self.paragraph(printed),
             (Format::Sql, _) => self.paragraph(format_args!("{printed};")),
             (Format::Json, _) => json::write_line(&mut self.out, &PlanRecord::new(optimized)),
         }
