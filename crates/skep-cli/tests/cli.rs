@@ -262,3 +262,18 @@ fn a_failed_analysis_leaves_the_files_as_they_were(#[case] args: &str, #[case] s
     assert!(analyzed.status == status && analyzed.stderr.contains(message), "{}", analyzed.stderr);
     assert_eq!(files(), before);
 }
+
+#[test]
+fn an_imported_catalog_and_statistics_plan_a_query() {
+    let described = "a\tint\t\n# Detailed Table Information\t\t\nTable\tt\t\nStatistics\t90 bytes, 1234 rows\t\n";
+    let folder = Folder::new().with("t.txt", described).with("other.txt", "\nid,name\n");
+    let import = |flags: &str| run(&mut folder.command(&format!("import t.txt {flags}"), ""));
+    assert_eq!(import("--output t.txt").status, 2);
+    assert_eq!(import("--output stats.json --write-catalog schema.sql").status, 0);
+    let refused = import("other.txt --output stats.json");
+    assert!(refused.status == 1 && refused.stderr.contains("other.txt:2: expected"), "{}", refused.stderr);
+
+    let plan = |flags: &str| folder.optimize(&format!("--stats stats.json {flags}"), "SELECT a FROM t").stdout;
+    assert!(plan("--engine hive").contains("rows=1,234"));
+    assert!(plan("--format cbo").starts_with("CBO PLAN:\nHiveProject(a=[$0])\n  HiveTableScan(table=[[default, t]]"));
+}

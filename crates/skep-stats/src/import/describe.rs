@@ -69,7 +69,7 @@ impl Description {
             ["ALTER TABLE", "CREATE ", "alter table", "create "].iter().any(|it| line.text.starts_with(it));
         line.form == Form::Echo
             || marker::is_marker(line)
-            || is_statement
+            || is_statement && !line.is_column()
             || column::starts_vertical(lines)
             || is_header && (is_past_columns || self.section == Section::Columns)
             || is_past_columns && line.is_column() && !FREE_KEYS.contains(&line.cell(0))

@@ -40,6 +40,14 @@ impl<'a> Line<'a> {
     }
 }
 
+/// The text without a terminal's colours, which beeline's `--color` adds, and with plain spaces for no-break ones.
+pub(super) fn plain(text: &str) -> String {
+    let mut pieces = text.split("\u{1b}[");
+    let first = pieces.next().unwrap_or_default();
+    let rest = pieces.map(|piece| piece.split_once(|c: char| c.is_ascii_alphabetic()).map_or(piece, |(_, rest)| rest));
+    [first].into_iter().chain(rest).collect::<String>().replace('\u{a0}', " ")
+}
+
 pub(super) fn lines(text: &str) -> Vec<Line<'_>> {
     let ending = if text.contains('\n') { '\n' } else { '\r' };
     let lines = text.split(ending).zip(1..).map(|(raw, number)| line(raw.trim_start_matches('\u{feff}'), number));

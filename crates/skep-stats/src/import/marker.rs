@@ -19,7 +19,7 @@ pub(super) const END: &str = "end";
 const COUNTED: [&str; 6] = ["col_name", "num_nulls", "distinct_count", "min", "max", "avg_col_len"];
 
 pub(super) fn is_marker(line: &Line) -> bool {
-    // A header that repeats the tag has no `end`: that column has an alias.
+    // Spark's header repeats the tag, but ends in the last column's alias.
     [TABLE, COUNT, PARTITION].contains(&line.cell(0)) && line.cells.last() != Some(&"skep")
 }
 

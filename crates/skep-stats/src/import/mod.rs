@@ -79,7 +79,7 @@ impl Importer {
     /// The path is for messages, and names a table that nothing in the file does.
     pub fn read(&mut self, path: &Path, content: &[u8]) -> Result<(), Error> {
         let (text, ..) = UTF_8.decode(content);
-        let (findings, warnings) = transcript::read(path, &text)?;
+        let (findings, warnings) = transcript::read(path, &line::plain(&text))?;
         self.findings.extend(findings);
         self.warnings.extend(warnings);
         Ok(())

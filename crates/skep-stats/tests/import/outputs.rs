@@ -54,6 +54,7 @@ fn every_client_gives_the_same_figures_and_catalog() {
     let forms = [
         HIVE.replace('\n', "\r\n"),
         format!("\u{feff}{HIVE}"),
+        each_line(HIVE, |line| format!("\u{1b}[1;32m{}\u{1b}[m", line.replace(' ', "\u{a0}"))),
         each_line(HIVE, |line| line.replace('→', "      ")),
         format!("0: jdbc:hive2://h> desc formatted sales;\nINFO  : OK\n+--+--+\n{boxed}+--+--+\n9 rows selected (1 s)"),
     ];
