@@ -47,6 +47,18 @@ fn counts_duplicates(call: &AggregateCall) -> bool {
     !call.distinct && !call.function.picks_a_value()
 }
 
+/// Whether a partial sum may overflow to NULL, which the next stage would skip. A sum with ten digits to spare is
+/// taken not to, as the engines take it.
+fn may_lose_overflow(g: &Graph, sum: &AggregateCall) -> bool {
+    let is_wide = |arg: &Expr| matches!(arg.ty(), DataType::Decimal { precision: 29.., .. });
+    !g.dialect().overflow_is_an_error() && sum.args.iter().any(is_wide)
+}
+
+/// The digits after the point of a decimal.
+pub(crate) fn places(ty: &DataType) -> Option<u8> {
+    if let DataType::Decimal { scale, .. } = ty { Some(*scale) } else { None }
+}
+
 impl Staged {
     /// Rows in which the calls at these positions have been computed in part, into these columns, and need no weight.
     /// If only some rows hold the results, `filter` picks them.
@@ -79,6 +91,7 @@ impl Rollup {
         let can_be_weighted = |call: &AggregateCall| match call.function {
             _ if !call.order.is_empty() || call.exprs().any(Expr::is_volatile) => false,
             AggregateFunction::Other(_) => false,
+            AggregateFunction::Sum if may_lose_overflow(g, call) => false,
             AggregateFunction::Sum | AggregateFunction::Count => g.ids().ty(call.column).is_numeric(),
             _ => !counts_duplicates(call),
         };
@@ -208,6 +221,10 @@ impl Stage {
             .into_iter()
             .try_fold(last, |product, factor| dialect.call("*", vec![product, factor], g.ids_mut()))
             .ok()?;
+        // Hive and Spark round a product that would have more than 38 digits.
+        if places(product.ty()) < places(&ty) {
+            return None;
+        }
         let (function, args, sum_type) = dialect.aggregate("sum", vec![product])?.ok()?;
         if !is_count && sum_type == ty {
             self.calls.push(AggregateCall { function, args, ..call });

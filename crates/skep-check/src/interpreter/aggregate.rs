@@ -52,7 +52,10 @@ impl Interpreter<'_> {
         // Floats are added in one order whatever that of the rows, so that equal bags have equal sums.
         let mut values = arguments.concat();
         values.sort();
-        let mut result = fold(&call.function, &values)?;
+        let mut result = match (&call.function, self.header.ids.ty(call.column)) {
+            (Function::Avg, DataType::Decimal { scale, .. }) => decimal_mean(&values, scale + 1)?,
+            _ => fold(&call.function, &values)?,
+        };
         if matches!(call.function, Function::Min | Function::Max) {
             result = self.chooser.stand_in(&result, values.iter().filter(|value| same(value, &result)));
         }
@@ -103,6 +106,14 @@ fn fold(function: &Function, values: &[Value]) -> Result<Value> {
         (Function::StddevSamp, _) => Value::float((squares()? / (count - 1.0)).sqrt()),
         _ => return Err(RunError::Unsupported(format!("the aggregate `{}`", function.name()))),
     })
+}
+
+/// The mean of decimals, cut off after so many places.
+fn decimal_mean(values: &[Value], scale: u8) -> Result<Value> {
+    let Value::Decimal(sum) = fold(&Function::Sum, values)? else { return Ok(Value::Null) };
+    let units = scale.checked_sub(sum.scale).and_then(|more| sum.units.checked_mul(10_i128.checked_pow(more.into())?));
+    let units = units.ok_or_else(|| RunError::Unsupported("a mean of so many digits".to_owned()))?;
+    Ok(Value::Decimal(Decimal { units: units / values.len() as i128, scale }))
 }
 
 fn add(sum: Value, value: &Value) -> Result<Value> {

@@ -195,8 +195,14 @@ impl Function {
         match &self.0.origin {
             _ if self.volatility() != Volatility::Immutable => Err(EvalError::NotKnown),
             Origin::Builtin(owner, Some(kernel)) if *owner == dialect => match kernel(args, self.returns()) {
-                // Where a kernel fails, such an engine wraps around or gives NULL.
-                Err(EvalError::Failed(_)) if !dialect.overflow_is_an_error() => Err(EvalError::NotKnown),
+                // Where a kernel fails, a lenient engine gives NULL, but may wrap an integer around.
+                Err(EvalError::Failed(_)) if !dialect.overflow_is_an_error() => {
+                    if self.returns().is_integer() {
+                        Err(EvalError::NotKnown)
+                    } else {
+                        Ok(Value::Null)
+                    }
+                }
                 outcome => outcome,
             },
             Origin::Declared(Some(evaluation)) => evaluation(args),

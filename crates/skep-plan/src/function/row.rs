@@ -144,7 +144,7 @@ impl Row {
         self
     }
 
-    /// It returns this type whatever it is given, even a type without a model.
+    /// It returns this type whatever it is given, even a type without a model, and never fails.
     pub fn on_any(self, returns: Kind) -> Row {
         Row { otherwise: returns, ..self }
     }
@@ -278,7 +278,7 @@ impl Row {
             returns: self.otherwise.ty().unwrap_or(DataType::Unknown),
             nulls: Nulls::Unknown,
             volatility: self.volatility,
-            failure: Failure::Partial,
+            failure: if self.otherwise == Kind::Any { Failure::Partial } else { Failure::Never },
             cost: self.cost,
             syntax: self.syntax,
             role: None,

@@ -5,7 +5,10 @@
 use super::hive;
 use super::semantics::{Meeting, Operand, Typed};
 use crate::value::parse;
-use crate::{AggregateFunction, Comparison, DataType, Dialect, EvalError, Expr, Ids, TypeError, Value, WindowFunction};
+use crate::{
+    AggregateFunction, Comparison, DataType, Dialect, EvalError, Expr, Ids, TypeError, Value, WindowFunction,
+    is_total_cast,
+};
 
 impl Dialect {
     /// Calls a built-in function or operator. A volatile call takes its identity from `ids`.
@@ -220,8 +223,18 @@ impl Dialect {
         }
         match expr.as_literal().map(|value| self.cast_value(value, expr.ty(), ty)) {
             Some(Ok(value)) => Expr::literal(value, ty.clone()),
+            _ if self.converts_leniently(expr.ty(), ty) => expr.lenient_cast(ty.clone()),
             _ => expr.cast(ty.clone()),
         }
+    }
+
+    /// Whether a cast that could fail in another dialect wraps around or gives NULL in this one.
+    fn converts_leniently(self, from: &DataType, to: &DataType) -> bool {
+        let is_plain = |ty: &DataType| ty.is_modelled() && *ty != DataType::Interval;
+        matches!(self, Dialect::SparkLegacy | Dialect::Hive)
+            && is_plain(from)
+            && is_plain(to)
+            && !is_total_cast(from, to)
     }
 
     fn coerce_all(self, exprs: Vec<Expr>, ty: &DataType) -> Vec<Expr> {

@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::Misfit;
 use crate::{ColumnId, Comparison, DataType, Expr, Function, InstanceId, ScalarOp, Value};
 
 impl Expr {
@@ -132,6 +133,11 @@ impl Expr {
         Expr::new(ScalarOp::Cast, smallvec![self], ty)
     }
 
+    /// The same in an engine whose casts do not fail, but wrap around or give NULL.
+    pub(crate) fn lenient_cast(self, ty: DataType) -> Expr {
+        Expr::with_misfit(ScalarOp::Cast, smallvec![self], ty, Misfit::Passes)
+    }
+
     /// The expression as a `ty`: itself if it is one, and otherwise its cast.
     pub fn converted(self, ty: &DataType) -> Expr {
         if self.ty() == ty { self } else { self.cast(ty.clone()) }
@@ -155,7 +161,7 @@ impl Expr {
             (ScalarOp::Or, _) => Expr::or(args),
             (ScalarOp::In, _) => args.remove(0).in_list(args),
             (ScalarOp::Compare(comparison), [left, right]) => Expr::compare(*comparison, left.clone(), right.clone()),
-            (op, _) => Expr::new(op.clone(), args, self.ty().clone()),
+            (op, _) => Expr::with_misfit(op.clone(), args, self.ty().clone(), self.0.misfit),
         }
     }
 }

@@ -25,7 +25,12 @@ pub fn is_lossless_cast(from: &DataType, to: &DataType) -> bool {
     }
 }
 
-/// How a cast can fail.
+/// Whether a cast has a result for every value, so that it neither fails nor makes a NULL in any dialect.
+pub fn is_total_cast(from: &DataType, to: &DataType) -> bool {
+    is_lossless_cast(from, to) || cast_failure(from, to) == Failure::Never
+}
+
+/// How a cast can fail, in an engine whose casts do.
 pub(crate) fn cast_failure(from: &DataType, to: &DataType) -> Failure {
     match (from, to) {
         (DataType::Null, _) => Failure::Never,

@@ -35,17 +35,31 @@ struct Term {
     columns: ColumnSet,
     volatility: Volatility,
     failure: Failure,
+    misfit: Misfit,
     size: u32,
     cost: f32,
 }
 
+/// What an operator does with a value for which it has no result.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Misfit {
+    MayFail,
+    /// It wraps around or gives NULL.
+    Passes,
+}
+
 impl Expr {
     fn new(op: ScalarOp, args: SmallVec<[Expr; 2]>, ty: DataType) -> Expr {
+        Expr::with_misfit(op, args, ty, Misfit::MayFail)
+    }
+
+    fn with_misfit(op: ScalarOp, args: SmallVec<[Expr; 2]>, ty: DataType, misfit: Misfit) -> Expr {
         let mut term = Term {
             hash: FxBuildHasher.hash_one((&op, &args, &ty)),
             columns: if let ScalarOp::Column(column) = op { ColumnSet::of(column) } else { ColumnSet::new() },
             volatility: op.volatility(),
-            failure: op.failure(&args, &ty),
+            failure: if misfit == Misfit::Passes { Failure::Never } else { op.failure(&args, &ty) },
+            misfit,
             size: 1,
             cost: op.cost(&args) as f32,
             op,

@@ -34,7 +34,7 @@ pub enum ScalarOp {
     Case,
     /// The first argument that is not NULL. Only what is reached is evaluated.
     Coalesce,
-    /// Converts to the expression's type, or fails.
+    /// Converts to the expression's type. What does not convert fails, or in a lenient dialect wraps around or is NULL.
     Cast,
     /// Converts to the expression's type, or gives NULL.
     TryCast,

@@ -1,11 +1,13 @@
 //! Aggregate functions as sums and counts, which can be computed in stages.
 
 use skep_plan::{
-    Aggregate, AggregateCall, AggregateFunction, Comparison, DataType, Definition, Expr, Operator, ScalarOp,
+    Aggregate, AggregateCall, AggregateFunction, Comparison, DataType, Decimal, Definition, Dialect, Expr, Operator,
+    ScalarOp, Value,
 };
 
 use super::{OrSkip, Rewritten, Rule};
 use crate::egraph::{Graph, Matched};
+use crate::rollup::places;
 
 pub(super) fn rules() -> Vec<Rule> {
     let summary = "Computes averages, variances and deviations from sums and counts.";
@@ -16,14 +18,15 @@ pub(super) fn rules() -> Vec<Rule> {
 ///
 /// Their sums of squares are exact. With floats the subtraction would cancel most digits, so those stay.
 fn aggregate_reduce_functions(g: &mut Graph, aggregate: Matched<Aggregate>) -> Rewritten {
-    aggregate.calls.iter().any(is_reducible).or_skip("no function is made of sums")?;
+    let dialect = g.dialect();
+    aggregate.calls.iter().any(|call| is_reducible(dialect, call)).or_skip("no function is made of sums")?;
     let is_staged = aggregate.sets.is_some()
         || matches!(g.eldest(aggregate.input()).operator(), Operator::Join(_) | Operator::SetOp(_));
     is_staged.or_skip("there is nothing beneath it for sums to move past")?;
     g.first_try(aggregate.node()).or_skip("it has been reduced")?;
     let (mut calls, mut results) = (Vec::new(), Vec::new());
     for call in &aggregate.calls {
-        if is_reducible(call) {
+        if is_reducible(dialect, call) {
             let expr = Sums { g, call, calls: &mut calls }.value().or_skip("the engine cannot type the sums")?;
             results.push(Definition { column: call.column, expr });
         } else {
@@ -34,13 +37,23 @@ fn aggregate_reduce_functions(g: &mut Graph, aggregate: Matched<Aggregate>) -> R
     Ok(g.supply(&g.columns(aggregate.class()).clone(), results, summed))
 }
 
-fn is_reducible(call: &AggregateCall) -> bool {
+fn is_reducible(dialect: Dialect, call: &AggregateCall) -> bool {
     use AggregateFunction::{Avg, StddevPop, StddevSamp, VarPop, VarSamp};
     let [arg] = &call.args[..] else { return false };
     !call.distinct
         && !call.exprs().any(Expr::is_volatile)
         && match call.function {
-            Avg => arg.ty().is_numeric(),
+            Avg => match (dialect, arg.ty()) {
+                // Spark averages these by way of floats, and rounds as that falls out.
+                (Dialect::Spark | Dialect::SparkLegacy, DataType::Decimal { precision: ..=11, .. }) => false,
+                // The steps of an exact quotient would not fit 38 digits.
+                (_, DataType::Decimal { precision, scale }) if dialect.descends_from_hive() => {
+                    *precision <= 22 && *scale <= 12
+                }
+                (_, ty) => ty.is_numeric(),
+            },
+            // The sum of the squares needs 128 bits.
+            _ if dialect.descends_from_hive() => false,
             VarPop | VarSamp | StddevPop | StddevSamp => small_integer(arg).is_some(),
             _ => false,
         }
@@ -63,10 +76,15 @@ struct Sums<'a> {
 impl Sums<'_> {
     fn value(&mut self) -> Option<Expr> {
         let arg = &self.call.args[0];
+        let ty = self.g.ids().ty(self.call.column).clone();
         match self.call.function {
-            _ if *self.g.ids().ty(self.call.column) != DataType::Double => None,
+            AggregateFunction::Avg if places(&ty).is_some() => self.decimal_mean(&ty),
+            _ if ty != DataType::Double => None,
             AggregateFunction::Avg => {
-                let (sum, count) = (self.total("sum", arg)?, self.total("count", arg)?);
+                // Hive and Spark add floats for an average, where their sum of BIGINTs would overflow.
+                let is_narrow = self.g.dialect().descends_from_hive() && *arg.ty() == DataType::BigInt;
+                let term = if is_narrow { double(arg) } else { arg.clone() };
+                let (sum, count) = (self.total("sum", &term)?, self.total("count", arg)?);
                 Some(if_more_than(0, &count, self.apply("/", [&double(&sum), &double(&count)])?))
             }
             AggregateFunction::VarPop => self.variance(0),
@@ -74,6 +92,21 @@ impl Sums<'_> {
             AggregateFunction::StddevPop => self.variance(0).and_then(|variance| self.apply("sqrt", [&variance])),
             _ => self.variance(1).and_then(|variance| self.apply("sqrt", [&variance])),
         }
+    }
+
+    /// The mean, rounded once. Division would round it too, so what lies beyond one more place than `ty` has is
+    /// first taken off the sum: `(Σx - Σx % (n · unit)) / n`.
+    fn decimal_mean(&mut self, ty: &DataType) -> Option<Expr> {
+        let (arg, scale) = (&self.call.args[0], places(ty)? + 1);
+        let unit =
+            Expr::literal(Value::Decimal(Decimal { units: 1, scale }), DataType::Decimal { precision: scale, scale });
+        let (sum, n) = (self.total("sum", arg)?, self.total("count", arg)?);
+        let step = self.apply("*", [&n, &unit])?;
+        let rest = self.apply("%", [&sum, &step])?;
+        let multiple = self.apply("-", [&sum, &rest])?;
+        let mean = self.apply("/", [&multiple, &n])?;
+        let is_exact = [&step, &rest, &multiple, &mean].iter().all(|part| places(part.ty()) >= Some(scale));
+        is_exact.then(|| if_more_than(0, &n, mean.converted(ty)))
     }
 
     /// `(n Σx² - (Σx)²) / (n (n - lost))`, where a sample loses one degree of freedom.
@@ -104,8 +137,6 @@ fn double(expr: &Expr) -> Expr {
 }
 
 fn if_more_than(rows: i64, count: &Expr, value: Expr) -> Expr {
-    Expr::case(
-        [(Expr::compare(Comparison::Gt, count.clone(), Expr::bigint(rows)), value)],
-        Expr::null(DataType::Double),
-    )
+    let null = Expr::null(value.ty().clone());
+    Expr::case([(Expr::compare(Comparison::Gt, count.clone(), Expr::bigint(rows)), value)], null)
 }

@@ -1,7 +1,7 @@
 //! When an expression is NULL, and what NULL columns do to a predicate.
 
 use recursive::recursive;
-use skep_plan::{ColumnId, ColumnSet, Comparison, Expr, Failure, Nulls, ScalarOp, Value, is_lossless_cast};
+use skep_plan::{ColumnId, ColumnSet, Comparison, Expr, Nulls, ScalarOp, Value, is_total_cast};
 
 use super::are_modelled;
 
@@ -42,9 +42,7 @@ pub(super) fn is_never_null_if(expr: &Expr, not_null: &dyn Fn(ColumnId) -> bool)
         (ScalarOp::Case, args) => args.iter().skip(1).step_by(2).chain(args.last()).all(never_null),
         (ScalarOp::Coalesce, args) => args.iter().any(never_null),
         // Where another engine's cast fails, Hive's gives NULL.
-        (ScalarOp::Cast, [operand]) => {
-            (expr.failure() == Failure::Never || is_lossless_cast(operand.ty(), expr.ty())) && never_null(operand)
-        }
+        (ScalarOp::Cast, [operand]) => is_total_cast(operand.ty(), expr.ty()) && never_null(operand),
         (ScalarOp::Call { function, .. }, args) => match function.nulls() {
             Nulls::Never => true,
             Nulls::Propagates => args.iter().all(never_null),

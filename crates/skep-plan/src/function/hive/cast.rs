@@ -28,7 +28,7 @@ pub(super) fn convert(variant: Variant, value: &Value, from: &DataType, to: &Dat
         (Value::Boolean(holds), _) if to.is_integer() => Some(Value::Integer((*holds).into())),
         (Value::Integer(units), _) => from_exact(Decimal { units: *units, scale: 0 }, to)?,
         (Value::Decimal(decimal), _) => from_exact(*decimal, to)?,
-        (Value::Float(Float(number)), _) => from_float(*number, from, to)?,
+        (Value::Float(Float(number)), _) => from_float(variant, *number, to)?,
         (Value::Date(days @ FIRST_PLAIN_DAY..), DataType::Timestamp) => {
             Some(Value::Timestamp(calendar::join(known(calendar::date(*days))?, 0)))
         }
@@ -37,6 +37,8 @@ pub(super) fn convert(variant: Variant, value: &Value, from: &DataType, to: &Dat
     };
     match variant {
         Variant::Ansi => converted.ok_or_else(|| EvalError::Failed(format!("cannot convert {from} '{value}' to {to}"))),
+        // An integer wraps around, and Hive 2 reads February 30 as a day in March.
+        Variant::Legacy if !to.is_integer() => Ok(converted.unwrap_or(Value::Null)),
         _ => known(converted),
     }
 }
@@ -70,6 +72,9 @@ fn from_exact(number: Decimal, to: &DataType) -> Converted {
         DataType::Decimal { precision, scale } => {
             number.rescaled(scale).filter(|number| number.fits(precision)).map(Value::Decimal)
         }
+        DataType::Double if number.scale == 0 && i64::try_from(number.units).is_ok() => {
+            Some(Value::float(number.units as f64))
+        }
         DataType::Double if is_short(53, 22) => Some(Value::float(number.units as f64 / unit as f64)),
         DataType::Real if is_short(24, 10) => Some(Value::float((number.units as f32 / unit as f32).into())),
         _ => {
@@ -79,15 +84,17 @@ fn from_exact(number: Decimal, to: &DataType) -> Converted {
     })
 }
 
-fn from_float(number: f64, from: &DataType, to: &DataType) -> Converted {
+fn from_float(variant: Variant, number: f64, to: &DataType) -> Converted {
     // Up to here, a whole number has one spelling, by way of which it becomes a decimal.
     const PLAIN: f64 = 1e7;
     match to {
         // Hive widens a FLOAT by way of its text in some places.
-        DataType::Double if *from == DataType::Real && number.fract() != 0.0 => Err(EvalError::NotKnown),
-        _ if !number.is_finite() || number.abs() >= PLAIN => Err(EvalError::NotKnown),
+        DataType::Double if variant == Variant::Hive && (number.fract() != 0.0 || number.abs() >= PLAIN) => {
+            Err(EvalError::NotKnown)
+        }
         DataType::Double => Ok(Some(Value::float(number))),
         DataType::Real => Ok(Some(Value::float((number as f32).into()))),
+        _ if !number.is_finite() || number.abs() >= PLAIN => Err(EvalError::NotKnown),
         _ if to.is_integer() || to.is_exact() && number.fract() == 0.0 => {
             from_exact(Decimal { units: number as i128, scale: 0 }, to)
         }
@@ -102,6 +109,7 @@ fn from_text(variant: Variant, text: &str, to: &DataType) -> Converted {
             "false" if variant.is_spark() => Ok(Some(Value::Boolean(false))),
             _ => Err(EvalError::NotKnown),
         },
+        _ if is_mere_word(text) && *to != DataType::Interval => Ok(None),
         DataType::Date | DataType::Timestamp => {
             let (date, time) = known(parse::date_time(text))?;
             let Ok(date) = date else { return Ok(None) };
@@ -120,4 +128,10 @@ fn from_text(variant: Variant, text: &str, to: &DataType) -> Converted {
         }
         _ => Err(EvalError::NotKnown),
     }
+}
+
+/// Whether the text is letters alone, and none of the words that stand for a number or a time.
+fn is_mere_word(text: &str) -> bool {
+    let words = ["inf", "nan", "epoch", "now", "today", "tomorrow", "yesterday"];
+    text.bytes().all(|byte| byte.is_ascii_lowercase()) && !words.iter().any(|word| text.starts_with(word))
 }

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use skep_plan::{
-    Aggregate, AggregateFunction, Apply, ColumnId, ColumnSet, Definition, Dialect, Expr, Failure, JoinKind, Operator,
-    Project, Scan, Sort, Values, Window, WindowFunction,
+    Aggregate, AggregateFunction, Apply, ColumnId, ColumnSet, DataType, Definition, Dialect, Expr, Failure, JoinKind,
+    Operator, Project, Scan, Sort, Values, Window, WindowFunction,
 };
 use smallvec::SmallVec;
 
@@ -206,7 +206,11 @@ impl Facts {
             let sees_a_value = groups_have_rows
                 && call.filter.is_none()
                 && call.args.iter().all(|arg| simplify::is_never_null(arg, input.not_null()));
-            if call.function == AggregateFunction::Count || sees_a_value && call.function.has_value_for_one_row() {
+            let may_overflow_to_null = !dialect.overflow_is_an_error()
+                && !call.function.picks_a_value()
+                && call.args.iter().any(|arg| matches!(arg.ty(), DataType::Decimal { .. }));
+            let has_value = sees_a_value && call.function.has_value_for_one_row() && !may_overflow_to_null;
+            if call.function == AggregateFunction::Count || has_value {
                 self.row.not_null.insert(call.column);
             }
         }

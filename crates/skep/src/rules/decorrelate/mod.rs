@@ -8,7 +8,7 @@ mod pull_up;
 mod push;
 
 use skep_plan::{
-    Apply, ColumnId, ColumnSet, Comparison, DataType, Expr, Operator, Sort, Window, WindowCall, WindowFunction,
+    Apply, ColumnId, ColumnSet, Comparison, Expr, Operator, Sort, Value, Window, WindowCall, WindowFunction,
 };
 
 use super::Rule;
@@ -56,11 +56,13 @@ fn outermost(g: &Graph) -> Vec<Node> {
 /// A sort's limit, applied within each partition of `input`.
 fn limit_each(g: &mut Graph, sort: &Sort, partition: ColumnSet, input: Class) -> Class {
     let columns = g.columns(input).clone();
-    let place: ColumnId = g.ids_mut().column("place", DataType::BigInt);
+    let ty = g.dialect().rank_type();
+    let place: ColumnId = g.ids_mut().column("place", ty.clone());
     let calls = vec![WindowCall::new(place, WindowFunction::RowNumber, [])];
     let numbered = g.add(Window { partition, order: sort.keys.clone(), calls, limit: None }, [input]);
     let bound = |comparison, rows: u64| {
-        Expr::compare(comparison, g.column(place), Expr::bigint(rows.try_into().unwrap_or(i64::MAX)))
+        let rows = ty.integer_range().map_or(rows.into(), |(_, max)| max.min(rows.into()));
+        Expr::compare(comparison, g.column(place), Expr::literal(Value::Integer(rows), ty.clone()))
     };
     let last = sort.fetch.map(|fetch| sort.offset.saturating_add(fetch));
     let bounds: Vec<Expr> = match last {
