@@ -15,7 +15,7 @@ golden:
     SKEP_BLESS=1 cargo test -p skep-check --test golden
     SKEP_BLESS=1 cargo test -p skep --test api reference
 
-# Run the fixtures and generated cases on a real DuckDB: `just engines [SEED [CASES [--verbose]]]`.
+# Run the fixtures and generated cases on a real DuckDB, a real Spark and Hive's parser. See docs/engines.md.
 engines *args:
     crates/skep-check/engines/run {{ args }}
 

@@ -30,6 +30,9 @@ class Case:
     original: str
     optimized: str
     reference: Answer | NoAnswer
+    engine: str = "duckdb"
+    borrowed: bool = False
+    """Whether it was written for another engine, so that this one may not take its query."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,8 @@ def parse(line: str) -> Case | Unrunnable:
         Table(tuple(table["path"]), _columns(table), [tuple(row) for row in table["rows"]])
         for table in record["tables"]
     ]
-    return Case(record["place"], tables, record["original"], record["optimized"], _reference(record["reference"]))
+    queries, reference = (record["original"], record["optimized"]), _reference(record["reference"])
+    return Case(record["place"], tables, *queries, reference, record["engine"], record["borrowed"])
 
 
 def _reference(record: dict[str, Any]) -> Answer | NoAnswer:

@@ -1,16 +1,24 @@
-//! `skep-export FILE...` prints each case of the golden files as a line of JSON. `docs/engines.md` describes its use.
+//! `skep-export [--engine NAME] FILE...` prints each case of the golden files as a line of JSON.
+//! `docs/engines.md` describes its use.
 
 use std::error::Error;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use skep::Engine;
 use skep_check::golden::Document;
 
 fn main() -> ExitCode {
     let mut status = ExitCode::SUCCESS;
-    for path in std::env::args_os().skip(1) {
-        if let Err(error) = export(Path::new(&path)) {
+    let mut args = std::env::args_os().skip(1).peekable();
+    let name = args.next_if(|arg| arg == "--engine").map_or(Some("duckdb".into()), |_| args.next());
+    let Some(judge) = Engine::PRESETS.into_iter().find(|engine| name.as_deref() == Some(engine.name().as_ref())) else {
+        eprintln!("error: `--engine` takes the name of an engine");
+        return ExitCode::FAILURE;
+    };
+    for path in args {
+        if let Err(error) = export(Path::new(&path), &judge) {
             eprintln!("error: {error}");
             status = ExitCode::FAILURE;
         }
@@ -18,9 +26,11 @@ fn main() -> ExitCode {
     status
 }
 
-fn export(path: &Path) -> Result<(), Box<dyn Error>> {
+fn export(path: &Path, judge: &Engine) -> Result<(), Box<dyn Error>> {
     for case in Document::read(path)?.cases()? {
-        writeln!(io::stdout(), "{}", serde_json::to_string(&case.export()?)?)?;
+        if let Some(export) = case.export(judge)? {
+            writeln!(io::stdout(), "{}", serde_json::to_string(&export)?)?;
+        }
     }
     Ok(())
 }

@@ -1,7 +1,10 @@
 //! A case in the form in which a real engine can judge it. `engines/skep_engines/case.py` reads it as JSON.
 
+use std::error::Error;
+
 use serde::Serialize;
-use skep::{DataType, Plan, Table, Value};
+use skep::sql::PrintError;
+use skep::{DataType, Dialect, Engine, Plan, Table, Value};
 
 use super::{Case, Result};
 use crate::{Answer, RunError};
@@ -13,6 +16,8 @@ type TextRow = Vec<Option<String>>;
 #[derive(Debug, Serialize)]
 pub struct Export {
     place: String,
+    /// Whether the case was written for another engine.
+    borrowed: bool,
     #[serde(flatten)]
     content: Content,
 }
@@ -21,7 +26,7 @@ pub struct Export {
 #[serde(untagged)]
 enum Content {
     Skipped { skipped: &'static str },
-    Runnable { tables: Vec<TextTable>, original: String, optimized: String, reference: Reference },
+    Runnable { engine: String, tables: Vec<TextTable>, original: String, optimized: String, reference: Reference },
 }
 
 #[derive(Debug, Serialize)]
@@ -48,26 +53,42 @@ enum Reference {
 }
 
 impl Case {
-    /// Optimizes the query, prints it as SQL, and runs the interpreter on the original.
-    pub fn export(&self) -> Result<Export> {
+    /// Optimizes the query for `judge`, prints it as SQL, and runs the interpreter on the original.
+    ///
+    /// DuckDB judges only its own cases. Another engine also borrows those that skep can read and write as its SQL.
+    pub fn export(&self, judge: &Engine) -> Result<Option<Export>> {
+        let own = &self.options.engine;
+        let borrowed = match (own.dialect(), judge.dialect()) {
+            (own, judge) if own == judge => false,
+            (Dialect::SparkLegacy, Dialect::Spark) => false,
+            (_, Dialect::DuckDb) => return Ok(None),
+            _ => true,
+        };
+        let plan = skep::sql::plan(&self.query.text, &self.catalog, if borrowed { judge } else { own }.clone());
         let content = if self.expects_error {
             Content::Skipped { skipped: "skep refuses the query, as the case expects" }
         } else if self.catalog.views().next().is_some() {
             Content::Skipped { skipped: "the catalog has views, which are not exported" }
         } else {
-            self.runnable().map_err(|error| self.query.place.error(error))?
+            match plan.map_err(Into::into).and_then(|plan| self.runnable(&plan)) {
+                Err(error) if borrowed && is_refusal(&*error) => return Ok(None),
+                content => content.map_err(|error| self.query.place.error(error))?,
+            }
         };
-        Ok(Export { place: self.place.to_string(), content })
+        if borrowed && matches!(content, Content::Skipped { .. }) {
+            return Ok(None);
+        }
+        Ok(Some(Export { place: self.place.to_string(), borrowed, content }))
     }
 
-    fn runnable(&self) -> std::result::Result<Content, Box<dyn std::error::Error>> {
-        let plan = skep::sql::plan(&self.query.text, &self.catalog, self.options.engine.clone())?;
-        let best = self.options.optimizer()?.optimize(&plan, &self.statistics)?;
+    fn runnable(&self, plan: &Plan) -> std::result::Result<Content, Box<dyn Error>> {
+        let best = self.options.optimizer()?.optimize(plan, &self.statistics)?;
         Ok(Content::Runnable {
+            engine: plan.header().engine.to_string(),
             tables: self.catalog.tables().map(|table| self.text_table(table)).collect(),
             original: self.query.text.clone(),
             optimized: skep::sql::to_sql(&best)?,
-            reference: self.reference(&plan)?,
+            reference: self.reference(plan)?,
         })
     }
 
@@ -97,6 +118,10 @@ impl Case {
             possible: texts(possible),
         })
     }
+}
+
+fn is_refusal(error: &(dyn Error + 'static)) -> bool {
+    error.is::<skep::sql::Error>() || matches!(error.downcast_ref(), Some(PrintError::Inexpressible(_)))
 }
 
 fn heading(name: &str, ty: &DataType) -> (String, String) {
