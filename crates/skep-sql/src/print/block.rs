@@ -54,6 +54,8 @@ pub(super) struct Block {
     pub from: Option<Doc>,
     /// The aliases in FROM; more than one if it is a join.
     pub aliases: Vec<Arc<str>>,
+    /// Whether FROM ends in a LATERAL VIEW, which no join can follow.
+    pub ends_in_view: bool,
     pub hints: Vec<Hint>,
     /// The atoms that FROM supplies.
     pub own: ColumnSet,

@@ -73,6 +73,7 @@ impl Printer {
         };
         let is_plain = block.stage == Stage::Rows
             && block.from.is_some()
+            && !block.ends_in_view
             && block.columns.values().all(|value| block.owns(value))
             && block.filters.iter().all(can_leave);
         self.seal_if(!is_plain, block)

@@ -15,6 +15,7 @@ mod doc;
 mod expr;
 mod hint;
 mod join;
+mod lateral_view;
 mod names;
 mod opaque;
 mod operator;

@@ -1,10 +1,11 @@
 //! What skep has no model of, written back as it was read.
 
-use skep_plan::{ColumnSet, Definition, Expr, Opaque, OpaqueForm, Relation, SetOp, Syntax};
+use skep_plan::{ColumnSet, Definition, Expr, JoinKind, Opaque, OpaqueForm, Relation, SetOp, Syntax};
 
 use super::block::{Block, mentions};
 use super::doc::{Doc, text};
 use super::expr::{Precedence, Sql};
+use super::spelling::Feature;
 use super::{PrintError, Printer, Result};
 
 impl Printer {
@@ -12,6 +13,9 @@ impl Printer {
         let Opaque { name, arguments, columns, .. } = opaque;
         let inexpressible = || PrintError::Inexpressible(format!("the operator `{name}`, which has inputs,"));
         match (opaque.form, inputs) {
+            (OpaqueForm::Call, []) if !self.spelling.has(Feature::TableFunction) => {
+                self.view(Block::default(), &JoinKind::Inner, opaque)
+            }
             (OpaqueForm::Call, []) => self.table_function(opaque, ""),
             (OpaqueForm::CallWithOrdinality, []) => self.table_function(opaque, " WITH ORDINALITY"),
             (OpaqueForm::SelectList, [input]) => {
@@ -34,10 +38,15 @@ impl Printer {
     }
 
     fn table_function(&mut self, opaque: &Opaque, suffix: &str) -> Result<Block> {
-        let arguments = opaque.arguments.iter().map(|argument| self.resolve(&Block::default(), argument));
-        let arguments = self.exprs(&arguments.collect::<Result<Vec<_>>>()?)?;
-        let call = text![self.spelling.function(&opaque.name), Doc::list(arguments).enclosed(), suffix];
+        let call = text![self.table_call(&Block::default(), opaque)?, suffix];
         Ok(self.renamed_table(call, &opaque.name, opaque.columns.iter().copied()))
+    }
+
+    /// The call of a table function, whose arguments may read the block's columns.
+    pub(super) fn table_call(&self, block: &Block, opaque: &Opaque) -> Result<Doc> {
+        let arguments = opaque.arguments.iter().map(|argument| self.resolve(block, argument));
+        let arguments = self.exprs(&arguments.collect::<Result<Vec<_>>>()?)?;
+        Ok(text![self.spelling.function(&opaque.name), Doc::list(arguments).enclosed()])
     }
 
     /// A template with its holes filled. An argument stands bare only at the end of the text or of a bracket.

@@ -3,6 +3,7 @@
 use bitflags::bitflags;
 use skep_plan::PhysicalPlan;
 
+use super::spelling::{self, Spelling};
 use super::{PrintError, Printer, hint};
 
 bitflags! {
@@ -22,6 +23,10 @@ bitflags! {
 /// The `SET` statements, without semicolons, that are to run before [`to_sql`](super::to_sql)'s query for the engine
 /// to follow its hints and its join order. Only Hive has any. They stay in force for the rest of a session.
 pub fn settings(plan: &PhysicalPlan) -> Result<Vec<&'static str>, PrintError> {
+    let asks_nothing = |spelling: &dyn Spelling| spelling.settings(Needs::all()).is_empty();
+    if spelling::of(plan.header.engine.dialect()).is_some_and(asks_nothing) {
+        return Ok(Vec::new());
+    }
     let (logical, hints) = (plan.to_logical(), hint::planned(&plan.root));
     let mut printer = Printer::new(&logical, &hints)?;
     printer.query(logical.root(), logical.header(), &[])?;

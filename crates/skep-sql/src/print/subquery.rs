@@ -54,6 +54,11 @@ impl Printer {
         right: &Relation,
         needed: &ColumnSet,
     ) -> Result<Block> {
+        if guard.is_true()
+            && let Some(block) = self.lateral_view(join, left, right, needed)?
+        {
+            return Ok(block);
+        }
         self.require(Feature::Lateral, "a lateral subquery")?;
         let right = filtered(guarded(right, guard), &join.condition);
         let block = self.relation(left, &(needed | right.outer_columns()))?;
@@ -225,7 +230,7 @@ impl Printer {
     }
 }
 
-fn filtered(input: Relation, predicate: &Expr) -> Relation {
+pub(super) fn filtered(input: Relation, predicate: &Expr) -> Relation {
     if predicate.is_true() { input } else { Relation::new(Filter { predicate: predicate.clone() }, [input]) }
 }
 

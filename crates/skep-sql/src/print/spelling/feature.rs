@@ -15,6 +15,8 @@ pub(in crate::print) enum Feature {
     Lateral,
     /// `LATERAL VIEW`, which calls a table function for each row.
     LateralView,
+    /// A table function as an item of FROM. Otherwise it is a lateral view of one row.
+    TableFunction,
     /// VALUES with constant cells. Otherwise the rows are branches of a UNION ALL.
     ConstantValues,
     /// VALUES with any cells.

@@ -13,7 +13,15 @@ impl Spelling for Spark {
         use Feature::*;
         matches!(
             feature,
-            NestedWith | Recursion | Lateral | LateralView | ConstantValues | LooseIsNull | TryCast | AggregateFilter
+            NestedWith
+                | Recursion
+                | Lateral
+                | LateralView
+                | TableFunction
+                | ConstantValues
+                | LooseIsNull
+                | TryCast
+                | AggregateFilter
         )
     }
 
