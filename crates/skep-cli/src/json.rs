@@ -12,6 +12,8 @@ use crate::optimize::{Micros, Optimized};
 #[derive(Serialize)]
 pub struct PlanRecord<'a> {
     sql: &'a str,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    settings: &'a [&'static str],
     plan: Node<'a>,
     written_cost: f64,
     rules: BTreeMap<&'a str, u32>,
@@ -55,6 +57,7 @@ impl<'a> PlanRecord<'a> {
         let report = &optimized.plan.report;
         PlanRecord {
             sql: &optimized.printed,
+            settings: &optimized.settings,
             plan: Node::new(&optimized.plan.root),
             written_cost: report.written_cost.get(),
             rules: report.firings.iter().map(|(rule, firings)| (&**rule, *firings)).collect(),

@@ -21,6 +21,8 @@ pub struct Optimized {
     pub plan: PhysicalPlan,
     /// The plan as text for the text format, and as SQL for the others.
     pub printed: String,
+    /// The `SET` statements under which the engine runs that SQL as planned.
+    pub settings: Vec<&'static str>,
     pub micros: Micros,
 }
 
@@ -170,7 +172,8 @@ impl<'a> Planner<'a> {
             Format::Sql | Format::Json => sql::to_sql(&plan),
         })
         .map_err(|error| Diagnostic::in_statement(source, statement, error))?;
-        Ok(Optimized { plan, printed, micros })
+        let settings = sql::settings(&plan).unwrap_or_default();
+        Ok(Optimized { plan, printed, settings, micros })
     }
 }
 
