@@ -226,7 +226,7 @@ pub struct Opaque {
     pub columns: Vec<ColumnId>,
 }
 
-/// The piece of SQL that an [`Opaque`] stands for. Only printers look at it.
+/// The piece of SQL that an [`Opaque`] stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum OpaqueForm {
@@ -243,4 +243,25 @@ pub enum OpaqueForm {
         /// Whether duplicates count.
         all: bool,
     },
+    /// A function like `explode`, with no inputs. On the right of an [`Apply`] it is a LATERAL VIEW.
+    Generator {
+        /// Whether it gives a row of NULLs where it would give none.
+        outer: bool,
+    },
+    /// A hint on its input as an item of FROM. The name is the hint's.
+    TableHint,
+    /// Hints on the SELECT that is its input. The name is their text.
+    Hint,
+    /// A TABLESAMPLE of the table that is its input. The name is the clause.
+    Sample,
+    /// DISTRIBUTE BY, SORT BY or their like, after the SELECT that is its input. The name is the clauses.
+    Arrangement,
+}
+
+impl OpaqueForm {
+    /// Whether each column is just the argument at its position. Any further arguments fill the name's
+    /// [holes](crate::Syntax::HOLE).
+    pub fn passes_columns(self) -> bool {
+        matches!(self, OpaqueForm::TableHint | OpaqueForm::Hint | OpaqueForm::Sample | OpaqueForm::Arrangement)
+    }
 }

@@ -34,7 +34,11 @@ impl Labeller<'_> {
             Operator::CteRef(reader) => self.reader(reader),
             Operator::Opaque(opaque) => {
                 let columns = self.columns(opaque.columns.iter().copied());
-                format!("{}({}) {columns}", opaque.name, self.exprs(&opaque.arguments))
+                format!(
+                    "{}({}) {columns}",
+                    opaque.name.replace(crate::Syntax::HOLE, "?"),
+                    self.exprs(&opaque.arguments)
+                )
             }
         };
         words([name.to_owned(), content])

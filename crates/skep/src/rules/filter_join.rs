@@ -3,6 +3,7 @@
 use skep_plan::{Apply, ColumnSet, Expr, Filter, Join, JoinKind, Side};
 
 use super::conjuncts::{Split, split};
+use super::subquery::generator;
 use super::{OrSkip, Rewritten, Rule};
 use crate::egraph::{Class, Graph, Matched};
 use crate::simplify;
@@ -80,7 +81,8 @@ fn join_condition_push(g: &mut Graph, join: Matched<Join>) -> Rewritten {
 /// `Filter(p, Apply(l, subquery))` → `Apply(Filter(p, l), subquery)`, for conjuncts on the outer row alone.
 fn filter_apply_transpose(g: &mut Graph, filter: Matched<Filter>, apply: Matched<Apply>) -> Rewritten {
     let [outer, subquery] = apply.sides();
-    (!g.facts(subquery).is_volatile()).or_skip("the subquery is volatile")?;
+    let is_steady = generator(g, subquery).is_some_and(|call| !call.arguments.iter().any(Expr::is_volatile));
+    (is_steady || !g.facts(subquery).is_volatile()).or_skip("the subquery is volatile")?;
     let columns = [g.columns(outer), g.columns(subquery)];
     let Split { moved, kept } = split(&filter.predicate, |p| reads_only(p, Side::Left, columns, &apply.join.kind))
         .or_skip("no conjunct reads the outer row alone")?;

@@ -1,6 +1,6 @@
 //! Subqueries become joins.
 
-use skep_plan::{Apply, Definition, Expr, Filter, Join, JoinKey, JoinKind, Operator, ScalarOp};
+use skep_plan::{Apply, Definition, Expr, Filter, Join, JoinKey, JoinKind, Opaque, OpaqueForm, Operator, ScalarOp};
 
 use super::{OrSkip, Rewritten, Rule, Skip};
 use crate::egraph::{Class, Graph, Matched};
@@ -36,10 +36,19 @@ pub(super) fn rules() -> Vec<Rule> {
 fn sub_query_remove(g: &mut Graph, apply: Matched<Apply>) -> Rewritten {
     let [outer, subquery] = apply.sides().map(|side| g.facts(side));
     (!subquery.outer_columns().intersects(outer.columns())).or_skip("the subquery is correlated")?;
+    generator(g, apply.sides()[1]).is_none().or_skip("a generator stays on its rows, which it may be salting")?;
     let is_shielded = subquery.can_fail() || !apply.join.exprs().all(Expr::is_movable) || apply.guard.is_volatile();
     (apply.guard.is_true() || !is_shielded).or_skip("a CASE shields the subquery from an error")?;
     let condition = Expr::and([apply.guard.clone(), apply.join.condition.clone()]);
     Ok(g.add(apply.join.with_condition(condition), apply.sides()))
+}
+
+/// The generator that a class is, if it is one.
+pub(super) fn generator(g: &Graph, class: Class) -> Option<&Opaque> {
+    match g.eldest(class).operator() {
+        Operator::Opaque(opaque @ Opaque { form: OpaqueForm::Generator { .. }, .. }) => Some(opaque),
+        _ => None,
+    }
 }
 
 /// `Filter(m, MarkJoin(m, test))` → `SemiJoin(test)`, and `Filter(NOT m, ..)` → `AntiJoin(test)`.

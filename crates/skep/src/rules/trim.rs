@@ -156,6 +156,13 @@ fn narrow(operator: &Operator, wanted: &ColumnSet) -> Option<Operator> {
         Operator::SetOp(set) if set.kind == SetKind::Union && set.all && set.columns.len() > wanted.len() => {
             Some(with_positions(set, |column| wanted.contains(column)).into())
         }
+        Operator::Opaque(opaque) if opaque.form.passes_columns() && opaque.columns.len() > wanted.len() => {
+            let mut columns = opaque.columns.iter();
+            let mut narrowed = opaque.clone();
+            narrowed.arguments.retain(|_| columns.next().is_none_or(|column| wanted.contains(*column)));
+            narrowed.columns.retain(|column| wanted.contains(*column));
+            Some(narrowed.into())
+        }
         Operator::CteRef(reader) if reader.columns.len() > wanted.len() => {
             let columns = reader.columns.iter().copied().filter(|(column, _)| wanted.contains(*column)).collect();
             Some(CteRef { columns, ..reader.clone() }.into())
