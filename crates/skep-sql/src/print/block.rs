@@ -40,10 +40,12 @@ pub(super) enum Stage {
     Limited,
 }
 
-/// A set operation, with the atom and the name of each of its columns.
+/// A set operation or another finished query, with the atom and the name of each of its columns.
 pub(super) struct Compound {
     pub query: Doc,
     pub columns: Vec<(Expr, Arc<str>)>,
+    /// Whether it ends with SORT BY or its like, which no ORDER BY can follow.
+    pub is_arranged: bool,
 }
 
 /// One SELECT, without its select list. All its expressions are over atoms.
@@ -174,11 +176,11 @@ impl Printer {
     /// A new block whose FROM is all of this one. A block over one table lends it that table's alias and hint.
     pub(super) fn derived_table(&mut self, mut block: Block) -> Result<Block> {
         let wish = if let [alias] = &block.aliases[..] { alias.clone() } else { "sub".into() };
-        let hint = if block.aliases.len() == 1 { block.hints.pop() } else { None };
+        let hint = block.hints.pop_if(|hint| block.aliases.len() == 1 && hint.is_on_table());
         let columns = self.name_columns(block.columns.keys().copied());
         let query = self.select_named(block, &columns)?;
         let alias = self.aliases.claim(&wish);
-        let hints = hint.map(|(hint, _)| (hint, alias.clone())).into_iter().collect();
+        let hints = hint.map(|hint| hint.on(alias.clone())).into_iter().collect();
         Ok(Block { hints, ..self.table(text![query.enclosed(), " AS ", self.identifier(&alias)], alias, &columns) })
     }
 

@@ -13,8 +13,26 @@ use super::{Printer, Result};
 /// How the right input of each join is to be treated.
 pub(super) type Planned = HashMap<Join, JoinHint>;
 
-/// A hint, with the alias in FROM that it is about.
-pub(super) type Hint = (JoinHint, Arc<str>);
+pub(super) enum Hint {
+    /// One that the plan knows, with the alias in FROM that it is about.
+    Join(JoinHint, Arc<str>),
+    /// One of the user's, with the alias that is its argument if it is about a table.
+    Written { text: Doc, alias: Option<Arc<str>> },
+}
+
+impl Hint {
+    pub fn is_on_table(&self) -> bool {
+        !matches!(self, Hint::Written { alias: None, .. })
+    }
+
+    /// The same hint on another alias.
+    pub fn on(self, alias: Arc<str>) -> Hint {
+        match self {
+            Hint::Join(hint, _) => Hint::Join(hint, alias),
+            Hint::Written { text, .. } => Hint::Written { text, alias: Some(alias) },
+        }
+    }
+}
 
 /// The choices of a plan that a hint can state.
 pub(super) fn planned(root: &PhysicalNode) -> Planned {
@@ -40,7 +58,7 @@ impl Printer {
         let mut block = self.seal_if(block.aliases.len() != 1 || is_filtered, block)?;
         // A hint that is there already is the user's.
         if block.hints.is_empty() {
-            block.hints.extend(block.aliases.first().map(|alias| (hint, alias.clone())));
+            block.hints.extend(block.aliases.first().map(|alias| Hint::Join(hint, alias.clone())));
         }
         Ok(block)
     }
@@ -48,18 +66,26 @@ impl Printer {
     /// `SELECT`, with the comment that holds these hints. Those of one kind make one list.
     pub(super) fn select_keyword(&mut self, hints: &[Hint]) -> Doc {
         let mut lists: Vec<(&str, Vec<String>)> = Vec::new();
-        for (hint, alias) in hints {
+        let mut written = Vec::new();
+        for hint in hints {
+            let (hint, alias) = match hint {
+                Hint::Join(hint, alias) => (hint, alias),
+                Hint::Written { text, alias } => {
+                    written.push(text![text.clone(), alias.as_ref().map(|it| text!["(", self.identifier(it), ")"])]);
+                    continue;
+                }
+            };
             let Some(word) = self.spelling.hint(*hint) else { continue };
             match lists.iter_mut().find(|(other, _)| *other == word) {
                 Some((_, aliases)) => aliases.push(self.identifier(alias)),
                 None => lists.push((word, vec![self.identifier(alias)])),
             }
         }
-        if lists.is_empty() {
+        if lists.is_empty() && written.is_empty() {
             return "SELECT".into();
         }
         self.needs |= Needs::HINTS;
-        let lists: Vec<_> = lists.iter().map(|(word, aliases)| format!("{word}({})", aliases.join(", "))).collect();
-        text!["SELECT /*+ ", lists.join(", "), " */"]
+        let lists = lists.iter().map(|(word, aliases)| format!("{word}({})", aliases.join(", ")).into());
+        text!["SELECT /*+ ", Doc::separated(lists.chain(written), ", ".into()), " */"]
     }
 }

@@ -9,6 +9,7 @@
 mod aggregate;
 mod block;
 mod call;
+mod clause;
 mod coercion;
 mod declaration;
 mod doc;

@@ -18,6 +18,8 @@ impl Printer {
             }
             (OpaqueForm::Call, []) => self.table_function(opaque, ""),
             (OpaqueForm::CallWithOrdinality, []) => self.table_function(opaque, " WITH ORDINALITY"),
+            (OpaqueForm::Generator { .. }, []) => self.generator(opaque),
+            (form, [input]) if form.passes_columns() => self.passing(opaque, input),
             (OpaqueForm::SelectList, [input]) => {
                 let block = self.relation(input, &mentions(arguments).collect())?;
                 // An item that turns out to be an aggregate must find plain columns beneath it.

@@ -122,6 +122,7 @@ fn bare_compound(block: &Block, items: &[Item]) -> Option<Doc> {
     };
     let is_bare = matches!(block.stage, Stage::Rows | Stage::Limited)
         && block.filters.is_empty()
+        && (block.order.is_empty() || !compound.is_arranged)
         && compound.columns.len() == items.len()
         && compound.columns.iter().zip(items).all(is_same)
         && block.order.iter().all(|(value, _)| block.owns(value));

@@ -9,6 +9,7 @@ use skep_plan::{
 
 use super::block::{Block, Compound, Stage};
 use super::doc::{Doc, text};
+use super::hint::Hint;
 use super::paraphrase::values_as_union;
 use super::settings::Needs;
 use super::spelling::Feature;
@@ -27,7 +28,9 @@ impl Printer {
         let columns: Vec<_> = columns.map(|(column, declared)| (*column, declared.name.clone())).collect();
         let path: Vec<String> = table.path().map(|name| self.identifier(name)).collect();
         let mut block = self.named_table(path.join("."), &scan.source.alias, &columns);
-        block.hints.extend(scan.source.hint.zip(block.aliases.first().cloned()));
+        block
+            .hints
+            .extend(scan.source.hint.zip(block.aliases.first().cloned()).map(|(hint, alias)| Hint::Join(hint, alias)));
         block
     }
 
@@ -176,7 +179,10 @@ impl Printer {
         let alias = self.aliases.claim("sub");
         let block = self.table(text![query.clone().enclosed(), " AS ", self.identifier(&alias)], alias, &columns);
         let columns = columns.into_iter().map(|(column, name)| Ok((self.value(&block, column)?, name)));
-        Ok(Block { compound: Some(Compound { query, columns: columns.collect::<Result<_>>()? }), ..block })
+        Ok(Block {
+            compound: Some(Compound { query, columns: columns.collect::<Result<_>>()?, is_arranged: false }),
+            ..block
+        })
     }
 
     fn branch(&mut self, input: &Relation, output: &[(ColumnId, Option<Arc<str>>)]) -> Result<Doc> {

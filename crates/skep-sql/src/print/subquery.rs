@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use recursive::recursive;
 use skep_plan::{
-    Apply, ColumnId, ColumnSet, Comparison, DataType, Definition, Expr, Failure, Filter, Join, JoinKind, Operator,
-    Project, Relation,
+    Apply, ColumnId, ColumnSet, Comparison, DataType, Definition, Expr, Failure, Filter, Join, JoinKind, Opaque,
+    OpaqueForm, Operator, Project, Relation,
 };
 
 use super::block::{AtomKind, Block, Stage, mentions};
@@ -33,6 +33,13 @@ impl Printer {
             let apply = Apply { join: join.clone(), guard: self.ids.expr(definition.column) };
             let left = Relation::new(Project::new(left.columns().clone(), [definition]), [left.clone()]);
             return self.apply(&apply, &left, right, needed);
+        }
+        if let Operator::Opaque(generator @ Opaque { form: OpaqueForm::Generator { .. }, .. }) = right.operator()
+            && join.kind == JoinKind::Inner
+            && guard.is_true()
+        {
+            let block = self.generated(left, generator, &(needed | join.condition.columns()))?;
+            return self.filter(block, &join.condition, needed);
         }
         match join.kind {
             _ if guard.is_true() && !right.outer_columns().intersects(left.columns()) => {
