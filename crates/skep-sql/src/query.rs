@@ -7,7 +7,7 @@ use sqlparser::tokenizer::Span;
 
 use crate::bind::bind;
 use crate::error::{Error, Fault, Outcome};
-use crate::parse::{Placement, Syntax, is_hive_family};
+use crate::parse::{Placement, Syntax};
 use crate::script::{Statement, sole_statement};
 
 /// A parsed query, whose names are not resolved yet.
@@ -43,7 +43,7 @@ impl<'a> Statement<'a> {
     /// Parses the statement as a query in the engine's dialect.
     pub fn parse(&self, engine: &Engine) -> Result<Query<'a>, Error> {
         let syntax = match engine.dialect() {
-            dialect if dialect == Dialect::DuckDb || is_hive_family(dialect) => {
+            dialect if dialect == Dialect::DuckDb || dialect.descends_from_hive() => {
                 Syntax::parse_placed_query(self.text(), dialect)
             }
             _ => Err(Fault::unsupported(format_args!("reading SQL for the engine `{engine}`"), Span::empty())),

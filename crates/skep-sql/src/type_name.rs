@@ -1,12 +1,38 @@
 //! The names of types. Where engines disagree on one (`FLOAT`, a bare `DECIMAL`), it has DuckDB's meaning.
 
-use skep_plan::DataType;
+use skep_plan::{DataType, Dialect};
 use sqlparser::ast;
 
 /// The type with this name; one that skep has no model of keeps its spelling.
 pub(crate) fn data_type(written: &ast::DataType) -> DataType {
     let spelling = written.to_string();
     modelled(&spelling.to_ascii_uppercase()).unwrap_or_else(|| DataType::Opaque(spelling.into()))
+}
+
+/// The type that a cast in this dialect converts to.
+pub(crate) fn cast_type(written: &ast::DataType, dialect: Dialect) -> DataType {
+    if !dialect.descends_from_hive() {
+        return data_type(written);
+    }
+    let spelling = written.to_string();
+    match data_type(written) {
+        DataType::Decimal { .. } if !spelling.contains('(') => DataType::Decimal { precision: 10, scale: 0 },
+        // Hive cuts text to the length.
+        DataType::Text if spelling.contains('(') && dialect == Dialect::Hive => DataType::Opaque(spelling.into()),
+        DataType::Timestamp if !spelling.eq_ignore_ascii_case("TIMESTAMP") => DataType::Opaque(spelling.into()),
+        DataType::HugeInt | DataType::Interval => DataType::Opaque(spelling.into()),
+        ty => ty,
+    }
+}
+
+/// The type of the elements of Hive's `ARRAY<..>`, if its name leaves no doubt.
+pub(crate) fn element_type(array: &str) -> DataType {
+    let array = array.to_ascii_uppercase();
+    match array.strip_prefix("ARRAY<").and_then(|rest| rest.strip_suffix('>')) {
+        Some(name @ ("STRING" | "BOOLEAN" | "INT" | "BIGINT" | "DOUBLE" | "DATE")) => modelled(name),
+        _ => None,
+    }
+    .unwrap_or(DataType::Unknown)
 }
 
 /// Goes by the spelling, since the parser files one name under different variants in different dialects.

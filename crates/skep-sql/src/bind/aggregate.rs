@@ -1,10 +1,11 @@
 //! Calls of aggregates and of GROUPING.
 
 use std::mem;
+use std::sync::Arc;
 
 use skep_plan::{
-    Aggregate, AggregateCall, AggregateFunction, ColumnSet, DataType, Expr, GroupingMask, GroupingSets, Relation,
-    SortKey,
+    Aggregate, AggregateCall, AggregateFunction, ColumnId, ColumnSet, DataType, Dialect, Expr, GroupingMask,
+    GroupingSets, Relation, SortKey,
 };
 use sqlparser::tokenizer::Span;
 
@@ -32,9 +33,9 @@ impl<'a> Binder<'a> {
         if !clause.is_above_grouping() && clause != Clause::Where {
             return Err(misplaced());
         }
-        refuse(&[(written.nulls.is_some(), "IGNORE NULLS or RESPECT NULLS on an aggregate")], written.at)?;
         let ((args, filter, order), subqueries) = self.beneath(Clause::AggregateArgument, |binder| {
-            let args = binder.exprs(written.args.iter().copied())?;
+            let (args, nulls) = binder.picking_arguments(written)?;
+            refuse(&[(nulls.is_some(), "IGNORE NULLS or RESPECT NULLS on an aggregate")], written.at)?;
             Ok((
                 args,
                 written.filter.map(|filter| binder.condition(filter)).transpose()?,
@@ -99,8 +100,8 @@ impl<'a> Binder<'a> {
 
     /// `GROUPING(key, ..)`.
     pub(super) fn grouping_mask(&mut self, written: &Call<'a>) -> Outcome<Expr> {
-        if !self.block.clause.is_above_grouping() {
-            return Err(Fault::new(format!("GROUPING is not allowed in {}", self.block.clause.name()), written.at));
+        if written.name == "grouping_id" && written.args.is_empty() && self.dialect.descends_from_hive() {
+            return self.grouping_id(written.at);
         }
         if !(1..64).contains(&written.args.len()) {
             return Err(Fault::new("GROUPING takes from 1 to 63 keys", written.at));
@@ -113,20 +114,42 @@ impl<'a> Binder<'a> {
             let key = by_alias.or_else(|| grouping.column_of(&expr));
             keys.push(key.ok_or_else(|| Fault::new("an argument of GROUPING must be in GROUP BY", expr_place(arg)))?);
         }
+        let mask = self.mask(keys, self.block.name_for(written.syntax, "grouping"), written.at)?;
+        let is_narrow = written.name == "grouping" && matches!(self.dialect, Dialect::Spark | Dialect::SparkLegacy);
+        Ok(if is_narrow { mask.cast(DataType::TinyInt) } else { mask })
+    }
+
+    /// Hive's `GROUPING__ID`, which is GROUPING of all the keys in the order in which they are first written.
+    pub(super) fn grouping_id(&mut self, at: Span) -> Outcome<Expr> {
+        let keys: Vec<_> = self.block.grouping.keys.iter().map(|key| key.column).collect();
+        if !(1..64).contains(&keys.len()) {
+            return Err(Fault::new("a grouping's id needs from 1 to 63 keys", at));
+        }
+        self.mask(keys, "grouping_id".into(), at)
+    }
+
+    fn mask(&mut self, keys: Vec<ColumnId>, name: Arc<str>, at: Span) -> Outcome<Expr> {
+        if !self.block.clause.is_above_grouping() {
+            return Err(Fault::new(format!("GROUPING is not allowed in {}", self.block.clause.name()), at));
+        }
         if self.block.grouping.kind == GroupingKind::Plain {
             return Ok(Expr::bigint(0));
         }
         if let Some(same) = self.block.grouping.masks.iter().find(|mask| mask.keys == keys) {
             return Ok(self.ids.expr(same.column));
         }
-        let column = self.ids.column(self.block.name_for(written.syntax, "grouping"), DataType::BigInt);
+        let column = self.ids.column(name, DataType::BigInt);
         self.block.grouping.masks.push(GroupingMask { column, keys });
         Ok(self.ids.expr(column))
     }
 
     /// The block's `Aggregate`, over rows that are in this order.
-    pub(super) fn aggregate_over(&mut self, input: Relation, input_order: &[SortKey]) -> Relation {
+    pub(super) fn aggregate_over(&mut self, mut input: Relation, mut input_order: &[SortKey]) -> Relation {
         let Grouping { keys, kind, masks, calls, subqueries } = mem::take(&mut self.block.grouping);
+        let may_see_order = |pending: &PendingAggregate| matches!(pending.call.function, AggregateFunction::Other(_));
+        if self.dialect.descends_from_hive() && !input_order.is_empty() && calls.iter().any(may_see_order) {
+            input = self.keep_order(input, mem::take(&mut input_order));
+        }
         let mut projection = Projection::extending(apply_all(input, subqueries));
         let finish = |PendingAggregate { call, mut order }| {
             // `string_agg` and its like see a sorted subquery's rows in order, which the plan keeps only if it says so.

@@ -31,6 +31,10 @@ pub(super) struct Block<'a> {
     pub subqueries: Vec<Subquery>,
     /// The select lists of the set operation that an outer ORDER BY orders.
     pub branches: Vec<&'a [ast::SelectItem]>,
+    /// The generator of the select list, after the subqueries in its arguments.
+    pub generated: Vec<Subquery>,
+    /// Whether the expression at hand is part of a key of ORDER BY.
+    pub is_ordering: bool,
     pub grouping: Grouping,
     pub windows: Windows<'a>,
     /// Whether the select list calls a function that may aggregate or return many rows.
@@ -45,6 +49,7 @@ pub(super) enum Clause {
     #[default]
     On,
     Values,
+    Generator,
     Where,
     GroupBy,
     AggregateArgument,
@@ -139,6 +144,7 @@ impl Clause {
         match self {
             Clause::On => "a join condition",
             Clause::Values => "VALUES",
+            Clause::Generator => "the arguments of a generator",
             Clause::Where => "WHERE",
             Clause::GroupBy => "GROUP BY",
             Clause::AggregateArgument => "the arguments of an aggregate",

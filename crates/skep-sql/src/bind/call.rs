@@ -1,6 +1,6 @@
 //! Function calls, in ordinary and in keyword syntax.
 
-use skep_plan::{Expr, Function, TypeError, Volatility};
+use skep_plan::{Dialect, Expr, Function, TypeError, Volatility};
 use sqlparser::ast::{
     self, CeilFloorKind, DateTimeField, DuplicateTreatment, FunctionArg, FunctionArgExpr, FunctionArgumentClause,
     FunctionArgumentList, FunctionArguments, NullTreatment, TrimWhereField,
@@ -8,6 +8,7 @@ use sqlparser::ast::{
 use sqlparser::tokenizer::Span;
 
 use super::Binder;
+use super::hive::is_generator;
 use crate::error::{Fault, Outcome, refuse};
 use crate::path::Path;
 
@@ -37,7 +38,10 @@ impl<'a> Binder<'a> {
         let is_aggregate = declared.is_none() && self.dialect.is_aggregate(&call.name);
         let is_over_rows = is_aggregate || call.has_aggregate_clause() || syntax.over.is_some();
         let has_names = call.names.iter().any(Option::is_some);
+        let is_hive = self.dialect.descends_from_hive();
         let unsupported = [
+            (is_hive && !syntax.within_group.is_empty(), "WITHIN GROUP"),
+            (is_hive && is_generator(&call.name), "a generator within an expression"),
             (has_names && (is_over_rows || CONSTRUCTS.contains(&&*call.name)), "a named argument of this function"),
             (is_over_rows && !self.lambda_parameters.is_empty(), "an aggregate or a window function in a lambda"),
         ];
@@ -59,6 +63,7 @@ impl<'a> Binder<'a> {
             (Some(function), _, _) => self.arguments(&call).map(|args| self.declared_call(function, args)),
             (_, "coalesce", args) | (_, "ifnull", args @ [_, _]) => self.coalesce(args),
             (_, "if", &[condition, then, otherwise]) => self.case(None, [(condition, then)], Some(otherwise)),
+            (_, "struct", args) if is_hive && self.dialect != Dialect::Hive => self.named_struct(args.iter().copied()),
             (_, "grouping" | "grouping_id", _) => self.grouping_mask(&call),
             (_, name, _) => self.arguments(&call).and_then(|args| self.call(name, args)),
         }
@@ -85,7 +90,7 @@ impl<'a> Binder<'a> {
         self.call(name, args)
     }
 
-    fn call(&mut self, name: &str, args: Vec<Expr>) -> Outcome<Expr> {
+    pub(super) fn call(&mut self, name: &str, args: Vec<Expr>) -> Outcome<Expr> {
         let call = match self.dialect.call(name, args.clone(), self.ids) {
             Err(TypeError::UnknownFunction { .. }) => return self.unmodelled_call(name, args),
             call => call?,

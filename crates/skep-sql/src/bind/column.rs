@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use skep_plan::{ColumnId, Expr};
+use skep_plan::{ColumnId, Dialect, Expr};
 use sqlparser::ast::Ident;
 use sqlparser::tokenizer::Span;
 
@@ -16,18 +16,28 @@ enum Meaning {
     Item(usize),
 }
 
+/// Where a name is looked for among those of the select list.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Aliases {
+    Hidden,
+    AfterColumns,
+    BeforeColumns,
+}
+
 impl<'a> Binder<'a> {
     /// Binds a name, with its qualifiers.
     pub(super) fn column(&mut self, parts: &[Ident]) -> Outcome<Expr> {
         let at = Span::union_iter(parts.iter().map(|part| part.span));
         let (name, qualifiers) = parts.split_last().ok_or_else(|| Fault::new("expected a name", at))?;
-        match self.block.meaning(qualifiers, &name.value, at)? {
+        let aliases = self.aliases();
+        match self.block.meaning(qualifiers, &name.value, aliases, at)? {
             Some(Meaning::Column(column)) => return Ok(self.ids.expr(column)),
             Some(Meaning::Item(item)) => return self.alias(item, at),
             None => {}
         }
+        let aliases = if self.dialect.descends_from_hive() { Aliases::Hidden } else { Aliases::AfterColumns };
         for level in (0..self.outer.len()).rev() {
-            let expr = match self.outer[level].meaning(qualifiers, &name.value, at)? {
+            let expr = match self.outer[level].meaning(qualifiers, &name.value, aliases, at)? {
                 Some(Meaning::Column(column)) => self.ids.expr(column),
                 Some(Meaning::Item(item)) => self.outer_alias(level, item, at)?,
                 None => continue,
@@ -39,6 +49,17 @@ impl<'a> Binder<'a> {
         Err(self.unknown_column(qualifiers, name, at))
     }
 
+    /// How the expression at hand sees its own select list.
+    fn aliases(&self) -> Aliases {
+        match self.block.clause {
+            _ if !self.dialect.descends_from_hive() => Aliases::AfterColumns,
+            Clause::Select | Clause::WindowArgument if self.block.is_ordering => Aliases::BeforeColumns,
+            Clause::Having | Clause::Qualify => Aliases::AfterColumns,
+            Clause::Select | Clause::GroupBy if self.dialect != Dialect::Hive => Aliases::AfterColumns,
+            _ => Aliases::Hidden,
+        }
+    }
+
     /// Binds an item of the select list, in the clause at hand.
     pub(super) fn item(&mut self, position: usize) -> Outcome<Expr> {
         let item = &self.block.items[position];
@@ -46,8 +67,9 @@ impl<'a> Binder<'a> {
             (Some(column), _) | (None, ItemValue::Column(column)) => Ok(self.ids.expr(column)),
             (None, ItemValue::Written(expr)) => {
                 let visible = mem::replace(&mut self.block.visible_items, position);
+                let is_ordering = mem::take(&mut self.block.is_ordering);
                 let bound = self.expr(expr);
-                self.block.visible_items = visible;
+                (self.block.visible_items, self.block.is_ordering) = (visible, is_ordering);
                 bound
             }
         }
@@ -96,7 +118,13 @@ impl<'a> Binder<'a> {
 }
 
 impl Block<'_> {
-    fn meaning(&mut self, qualifiers: &[Ident], name: &str, at: Span) -> Outcome<Option<Meaning>> {
+    fn meaning(&mut self, qualifiers: &[Ident], name: &str, aliases: Aliases, at: Span) -> Outcome<Option<Meaning>> {
+        if aliases == Aliases::BeforeColumns
+            && qualifiers.is_empty()
+            && let Some(item) = self.items.iter().position(|item| item.name.eq_ignore_ascii_case(name))
+        {
+            return Ok(Some(Meaning::Item(item)));
+        }
         let found = self.scope.find(qualifiers, name, at).map(|found| found.map(|column| column.column));
         let column_wins = match found {
             Ok(None) => false,
@@ -105,6 +133,7 @@ impl Block<'_> {
             Err(_) => self.clause != Clause::Having,
         };
         if !column_wins
+            && aliases != Aliases::Hidden
             && qualifiers.is_empty()
             && let Some(item) = self.aliased(name)
         {

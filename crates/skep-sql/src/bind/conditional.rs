@@ -5,7 +5,7 @@ use sqlparser::ast;
 use sqlparser::tokenizer::Span;
 
 use super::Binder;
-use crate::error::{Fault, Outcome};
+use crate::error::{Fault, Outcome, refuse};
 use crate::parse::expr_place;
 
 impl<'a> Binder<'a> {
@@ -25,6 +25,10 @@ impl<'a> Binder<'a> {
             let condition = match &mut operand {
                 None => self.condition(when)?,
                 Some((written, operand)) => {
+                    refuse(
+                        &[(is_volatile && self.dialect.descends_from_hive(), "a volatile operand of CASE")],
+                        Span::empty(),
+                    )?;
                     // DuckDB evaluates the operand anew for each branch.
                     if is_volatile && !bound.is_empty() {
                         *operand = self.expr(written)?;

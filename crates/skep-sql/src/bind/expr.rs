@@ -7,11 +7,10 @@ use sqlparser::tokenizer::Span;
 
 use super::Binder;
 use super::literal::signed_number;
-use super::row::are_rows;
 use crate::error::{Fault, Outcome, refuse};
 use crate::limits;
 use crate::parse::expr_place;
-use crate::type_name::data_type;
+use crate::type_name::cast_type;
 
 impl<'a> Binder<'a> {
     #[recursive]
@@ -36,6 +35,11 @@ impl<'a> Binder<'a> {
 
     fn expr_by_kind(&mut self, expr: &'a ast::Expr) -> Outcome<Expr> {
         use ast::Expr as Sql;
+        if self.dialect.descends_from_hive()
+            && let Some(bound) = self.hive_expr(expr)?
+        {
+            return Ok(bound);
+        }
         match expr {
             Sql::Identifier(name) => self.name(std::slice::from_ref(name)),
             Sql::CompoundIdentifier(parts) => self.name(parts),
@@ -117,7 +121,7 @@ impl<'a> Binder<'a> {
     }
 
     fn compare(&mut self, comparison: Comparison, left: &'a ast::Expr, right: &'a ast::Expr) -> Outcome<Expr> {
-        if are_rows([left, right]) {
+        if self.are_rows([left, right]) {
             return self.compare_rows(comparison, left, [right]);
         }
         let (left, right) = (self.expr(left)?, self.expr(right)?);
@@ -129,7 +133,7 @@ impl<'a> Binder<'a> {
     }
 
     fn between(&mut self, operand: &'a ast::Expr, low: &'a ast::Expr, high: &'a ast::Expr) -> Outcome<Expr> {
-        if are_rows([operand, low, high]) {
+        if self.are_rows([operand, low, high]) {
             return self.row_between(operand, low, high);
         }
         let (operand, low, high) = (self.repeatable(operand, "BETWEEN")?, self.expr(low)?, self.expr(high)?);
@@ -139,7 +143,7 @@ impl<'a> Binder<'a> {
     fn membership(&mut self, operand: &'a ast::Expr, target: &'a InTarget) -> Outcome<Expr> {
         match target {
             InTarget::Subquery(query) => self.any(operand, Comparison::Eq, query),
-            InTarget::List(items) if are_rows(items.iter().chain([operand])) => {
+            InTarget::List(items) if self.are_rows(items.iter().chain([operand])) => {
                 self.compare_rows(Comparison::Eq, operand, items)
             }
             InTarget::List(items) => {
@@ -154,7 +158,7 @@ impl<'a> Binder<'a> {
 
     fn cast(&mut self, kind: &CastKind, operand: &'a ast::Expr, ty: &ast::DataType) -> Outcome<Expr> {
         refuse(&[(*kind == CastKind::SafeCast, "SAFE_CAST")], Span::empty())?;
-        let (operand, ty) = (self.expr(operand)?, data_type(ty));
+        let (operand, ty) = (self.expr(operand)?, cast_type(ty, self.dialect));
         match kind {
             CastKind::TryCast => Ok(operand.try_cast(ty)),
             // The dialect would drop a cast that changes nothing, which is a rule's work.

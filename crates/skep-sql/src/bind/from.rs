@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use recursive::recursive;
-use skep_plan::{OutputColumn, Relation, Scan, SortKey, Table, TableInstance, View};
-use sqlparser::ast::{TableAlias, TableAliasColumnDef, TableFactor};
+use skep_plan::{OpaqueForm, Operator, OutputColumn, Relation, Scan, SortKey, Table, TableInstance, View};
+use sqlparser::ast::{self, TableAlias, TableAliasColumnDef, TableFactor};
 use sqlparser::tokenizer::Span;
 
 use super::query::Nesting;
@@ -42,32 +42,37 @@ impl<'a> Binder<'a> {
                 index_directives,
                 inheritance,
             } => {
+                let kept_sample = sample_clause(with_hints).filter(|_| self.dialect.descends_from_hive());
                 let unsupported = [
                     (args.as_ref().is_some_and(|args| args.settings.is_some()), "SETTINGS"),
-                    (!with_hints.is_empty() || !index_directives.is_empty(), "a table hint"),
+                    (
+                        with_hints.len() > usize::from(kept_sample.is_some()) || !index_directives.is_empty(),
+                        "a table hint",
+                    ),
                     (version.is_some(), "reading a table's earlier version"),
                     (*with_ordinality && args.is_none(), "WITH ORDINALITY"),
                     (!partitions.is_empty(), "PARTITION"),
                     (json_path.is_some(), "a JSON path"),
-                    (sample.is_some(), "TABLESAMPLE"),
+                    (sample.is_some() || kept_sample.is_some() && args.is_some(), "TABLESAMPLE"),
                     (inheritance.is_some(), "table inheritance"),
                 ];
                 refuse(&unsupported, name_place(name))?;
                 match args {
                     Some(args) => self.table_function(name, &args.args, *with_ordinality, alias.as_ref()),
-                    None => self.named_source(Path::of(name)?, alias.as_ref()),
+                    None => self.named_source(Path::of(name)?, kept_sample, alias.as_ref()),
                 }
             }
-            // DuckDB lets every subquery see the items before it, LATERAL or not.
             TableFactor::Derived { lateral: _, subquery, alias, sample } => {
                 refuse(&[(sample.is_some(), "TABLESAMPLE")], body_place(&subquery.body))?;
-                let Rows { relation, output, order } = self.query(subquery, Nesting::Inner)?;
-                Ok(Source { relation, scope: scope(NamedTable::unnamed(output), alias.as_ref())?, order })
+                let rows = self.query(subquery, Nesting::Inner)?;
+                let Rows { relation, output, order } =
+                    self.hint_table(rows, alias.as_ref().map_or("", |it| &it.name.value));
+                Ok(Source { relation, scope: self.scope(NamedTable::unnamed(output), alias.as_ref())?, order })
             }
             TableFactor::NestedJoin { table_with_joins, alias } => {
                 let mut source = self.nested(|binder| binder.joins(table_with_joins))?;
                 if alias.is_some() {
-                    source.scope = scope(NamedTable::unnamed(source.scope.columns().to_vec()), alias.as_ref())?;
+                    source.scope = self.scope(NamedTable::unnamed(source.scope.columns().to_vec()), alias.as_ref())?;
                 }
                 Ok(source)
             }
@@ -86,7 +91,7 @@ impl<'a> Binder<'a> {
         }
     }
 
-    fn named_source(&mut self, path: Path, alias: Option<&TableAlias>) -> Outcome<Source> {
+    fn named_source(&mut self, path: Path, sample: Option<&str>, alias: Option<&TableAlias>) -> Outcome<Source> {
         self.progress.relations += 1;
         if self.progress.relations > limits::RELATIONS {
             return Err(limits::exceeded(limits::RELATIONS, "uses of tables").or_at(|| path.at));
@@ -96,7 +101,8 @@ impl<'a> Binder<'a> {
             [] => self.read_cte(&path.name, own_name.as_ref().unwrap_or(&path.name)),
             _ => None,
         };
-        let (Rows { relation, output, order }, schema) = match cte {
+        let name = own_name.clone().unwrap_or(path.name.clone());
+        let (mut rows, schema) = match cte {
             Some(rows) => (rows, &[][..]),
             None => match path.find(self.catalog)? {
                 Some(Entry::Table(table)) => (self.scan(table, own_name), &table.schema[..]),
@@ -104,8 +110,15 @@ impl<'a> Binder<'a> {
                 None => return Err(path.unknown(self.catalog, self.ctes.iter().map(|cte| cte.name))),
             },
         };
+        let is_table = matches!(rows.relation.operator(), Operator::Scan(_));
+        if let Some(clause) = sample {
+            refuse(&[(!is_table, "TABLESAMPLE of anything but a table")], path.at)?;
+            rows = self.through(rows, OpaqueForm::Sample, clause, Vec::new());
+        }
+        let is_hinted = is_table && self.join_hint(&name).is_some();
+        let Rows { relation, output, order } = if is_hinted { rows } else { self.hint_table(rows, &name) };
         let table = NamedTable { schema: schema.to_vec(), name: path.name, columns: output };
-        Ok(Source { relation, scope: scope(table, alias)?, order })
+        Ok(Source { relation, scope: self.scope(table, alias)?, order })
     }
 
     fn scan(&mut self, table: &Arc<Table>, alias: Option<Arc<str>>) -> Rows {
@@ -115,7 +128,7 @@ impl<'a> Binder<'a> {
         };
         let output: Vec<_> = table.columns.iter().map(define).collect();
         let source = TableInstance {
-            hint: None,
+            hint: self.join_hint(alias.as_ref().unwrap_or(&table.name)),
             id: self.ids.instance(),
             table: table.clone(),
             alias: alias.unwrap_or_else(|| table.name.clone()),
@@ -146,15 +159,23 @@ impl<'a> Binder<'a> {
         rows.output.iter_mut().zip(&view.columns).for_each(|(column, name)| column.name = name.clone());
         Ok(rows)
     }
+
+    /// The scope of one table, under its alias if it has one.
+    pub(super) fn scope(&self, mut table: NamedTable, alias: Option<&TableAlias>) -> Outcome<Scope> {
+        if let Some(alias) = alias {
+            rename_columns(&mut table.columns, alias)?;
+            table = NamedTable { schema: Vec::new(), name: alias.name.value.as_str().into(), ..table };
+        }
+        Ok(if self.dialect.descends_from_hive() { Scope::verbatim(table) } else { Scope::of(table) })
+    }
 }
 
-/// The scope of one table, under its alias if it has one.
-pub(super) fn scope(mut table: NamedTable, alias: Option<&TableAlias>) -> Outcome<Scope> {
-    if let Some(alias) = alias {
-        rename_columns(&mut table.columns, alias)?;
-        table = NamedTable { schema: Vec::new(), name: alias.name.value.as_str().into(), ..table };
+/// The text of a TABLESAMPLE, which the grammar of Hive and Spark leaves among a table's hints.
+fn sample_clause(hints: &[ast::Expr]) -> Option<&str> {
+    match hints {
+        [ast::Expr::Value(ast::ValueWithSpan { value: ast::Value::Placeholder(text), .. })] => Some(text),
+        _ => None,
     }
-    Ok(Scope::of(table))
 }
 
 /// Gives the leading columns the names that an alias lists.

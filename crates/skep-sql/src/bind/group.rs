@@ -7,13 +7,13 @@
 use std::mem;
 
 use recursive::recursive;
-use skep_plan::{ColumnId, ColumnSet, Definition, Expr, GroupingMask};
-use sqlparser::ast::{self, GroupByExpr};
+use skep_plan::{ColumnId, ColumnSet, Definition, Dialect, Expr, GroupingMask};
+use sqlparser::ast::{self, GroupByExpr, GroupByWithModifier};
 use sqlparser::tokenizer::Span;
 
 use super::Binder;
 use super::aggregate::PendingAggregate;
-use super::block::{Clause, Placed};
+use super::block::{Clause, ItemValue, Placed};
 use super::call::Call;
 use super::expr::unparenthesized;
 use super::row::fields;
@@ -48,7 +48,9 @@ impl<'a> Binder<'a> {
             GroupByExpr::Expressions(elements, modifiers) => (&elements[..], modifiers),
             GroupByExpr::All(modifiers) => (&[][..], modifiers),
         };
-        refuse(&[(!modifiers.is_empty(), "WITH ROLLUP, CUBE or TOTALS")], Span::empty())?;
+        if !modifiers.is_empty() {
+            return self.group_with_suffix(elements, modifiers);
+        }
         if elements.is_empty() {
             return Ok(());
         }
@@ -65,7 +67,23 @@ impl<'a> Binder<'a> {
         if has_sets {
             self.block.grouping.kind = GroupingKind::Sets(sets);
         }
-        self.block.grouping.subqueries = mem::take(&mut self.block.subqueries);
+        self.block.grouping.subqueries.append(&mut self.block.subqueries);
+        Ok(())
+    }
+
+    /// `GROUP BY keys WITH ROLLUP`, `WITH CUBE` or `GROUPING SETS (..)`.
+    fn group_with_suffix(&mut self, keys: &'a [ast::Expr], suffix: &'a [GroupByWithModifier]) -> Outcome<()> {
+        refuse(&[(keys.is_empty(), "GROUP BY ALL with grouping sets")], Span::empty())?;
+        (self.block.clause, self.block.grouping.kind) = (Clause::GroupBy, GroupingKind::Sets(Vec::new()));
+        let lists = keys.iter().map(std::slice::from_ref);
+        let sets = match suffix {
+            [GroupByWithModifier::Rollup] => self.rollup(lists)?,
+            [GroupByWithModifier::Cube] => self.cube(lists)?,
+            [GroupByWithModifier::GroupingSets(sets)] => self.keys(keys).and_then(|_| self.grouping_element(sets))?,
+            _ => return Err(Fault::unsupported("this suffix of GROUP BY", Span::empty())),
+        };
+        self.block.grouping.kind = GroupingKind::Sets(sets);
+        self.block.grouping.subqueries.append(&mut self.block.subqueries);
         Ok(())
     }
 
@@ -161,13 +179,18 @@ impl<'a> Binder<'a> {
 
     /// The item that a key stands for: by position, by an alias that no column hides, or by its spelling.
     fn grouped_item(&self, written: &ast::Expr) -> Outcome<Option<usize>> {
-        if let Some(item) = self.ordinal(written, "GROUP BY")? {
+        // To Hive a number is a constant here, and an alias means nothing.
+        let is_hive = self.dialect == Dialect::Hive;
+        if !is_hive && let Some(item) = self.ordinal(written, "GROUP BY")? {
+            let is_generated =
+                matches!(self.block.items[item].value, ItemValue::Column(it) if !self.block.input.contains(it));
+            refuse(&[(is_generated, "GROUP BY a generator's column")], expr_place(written))?;
             return Ok(Some(item));
         }
         Ok(match unparenthesized(written) {
             ast::Expr::Identifier(name) => match self.block.scope.find(&[], &name.value, name.span) {
                 Ok(Some(_)) => None,
-                Ok(None) | Err(_) => self.block.aliased(&name.value),
+                Ok(None) | Err(_) => self.block.aliased(&name.value).filter(|_| !is_hive),
             },
             ast::Expr::Function(call) if ["rollup", "cube"].contains(&&*call.name.to_string().to_ascii_lowercase()) => {
                 return Err(Fault::unsupported("ROLLUP or CUBE within a list of keys", expr_place(written)));

@@ -23,8 +23,19 @@ impl<'a> Binder<'a> {
         if select.flavor == SelectFlavor::FromFirstNoSelect {
             items.extend(star(self.block.scope.columns(), Span::empty()));
         }
-        for written in &select.projection {
+        let is_hive = self.dialect.descends_from_hive();
+        for (position, written) in select.projection.iter().enumerate() {
+            if is_hive
+                && let Some((expr, names)) = with_aliases(written)
+                && let Some(generated) = self.generated_items(expr, names)?
+            {
+                items.extend(generated);
+                continue;
+            }
             match written {
+                SelectItem::UnnamedExpr(expr) if is_hive => {
+                    items.push(written_item(expr, self.hive_name(expr, position)))
+                }
                 SelectItem::UnnamedExpr(expr) => items.push(written_item(expr, self.implicit_name(expr))),
                 SelectItem::ExprWithAlias { expr, alias } => {
                     items.push(written_item(expr, (alias.value.as_str().into(), Naming::Alias)));
@@ -89,6 +100,16 @@ impl<'a> Binder<'a> {
             Ok(Some(column)) => (column.name.clone(), Naming::Column),
             _ => (name.value.as_str().into(), Naming::Column),
         }
+    }
+}
+
+/// The expression of an item that is not a star, and its aliases.
+fn with_aliases(item: &SelectItem) -> Option<(&ast::Expr, &[ast::Ident])> {
+    match item {
+        SelectItem::UnnamedExpr(expr) => Some((expr, &[])),
+        SelectItem::ExprWithAlias { expr, alias } => Some((expr, std::slice::from_ref(alias))),
+        SelectItem::ExprWithAliases { expr, aliases } => Some((expr, aliases)),
+        SelectItem::Wildcard(_) | SelectItem::QualifiedWildcard(..) => None,
     }
 }
 

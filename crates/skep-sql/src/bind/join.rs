@@ -50,27 +50,44 @@ impl<'a> Binder<'a> {
     fn join(&mut self, mut left: Source, join: &'a ast::Join) -> Outcome<Source> {
         let ast::Join { relation, global, join_operator } = join;
         refuse(&[(*global, "GLOBAL JOIN")], Span::empty())?;
+        if self.dialect.descends_from_hive()
+            && matches!(join_operator, JoinOperator::CrossApply | JoinOperator::OuterApply)
+        {
+            return self.lateral_view(left, relation, *join_operator == JoinOperator::OuterApply);
+        }
         let (kind, constraint) = join_kind(join_operator)?;
-        let right = self.beside(&mut left, |binder| binder.table_factor(relation))?;
+        let right = match relation {
+            // Only DuckDB lets a subquery see the items before it without LATERAL.
+            TableFactor::Derived { lateral: false, .. } if self.dialect.descends_from_hive() => {
+                self.table_factor(relation)?
+            }
+            _ => self.beside(&mut left, |binder| binder.table_factor(relation))?,
+        };
         let dropped = Side::BOTH.into_iter().find(|side| !kind.returns(*side));
         let sole_scope = dropped.map(|side| [&left, &right][side.other().index()].scope.clone());
+        let mut shared = Vec::new();
         let mut joined = match constraint {
             JoinConstraint::On(condition) => self.join_on(kind, left, right, Some(condition))?,
-            JoinConstraint::None if self.is_hive_family() || matches!(join_operator, JoinOperator::CrossJoin(_)) => {
+            JoinConstraint::None
+                if self.dialect.descends_from_hive() || matches!(join_operator, JoinOperator::CrossJoin(_)) =>
+            {
                 self.join_on(kind, left, right, None)?
             }
             JoinConstraint::None => return Err(Fault::new("this join needs ON or USING", Span::empty())),
             JoinConstraint::Using(names) => {
-                let names = names.iter().map(using_name).collect::<Outcome<Vec<_>>>()?;
-                self.join_using(kind, left, right, &names)?
+                shared = names.iter().map(using_name).collect::<Outcome<Vec<_>>>()?;
+                self.join_using(kind, left, right, &shared)?
             }
             JoinConstraint::Natural => {
-                let names = common_names(&left.scope, &right.scope)?;
-                self.join_using(kind, left, right, &names)?
+                shared = common_names(&left.scope, &right.scope)?;
+                self.join_using(kind, left, right, &shared)?
             }
             JoinConstraint::UsingAlias(_, alias) => return Err(Fault::unsupported("an alias for USING", alias.span)),
         };
         joined.scope = sole_scope.unwrap_or(joined.scope);
+        if self.dialect.descends_from_hive() && !shared.is_empty() {
+            joined.scope.lead_with(&shared);
+        }
         Ok(joined)
     }
 
@@ -194,8 +211,8 @@ fn using_column(side: &Scope, name: &Ident) -> Outcome<ColumnId> {
 /// The names on which a NATURAL join joins.
 fn common_names(left: &Scope, right: &Scope) -> Outcome<Vec<Ident>> {
     let mut names = Vec::new();
-    for column in right.columns() {
-        names.extend(left.find(&[], &column.name, Span::empty())?.map(|found| Ident::new(&*found.name)));
+    for column in left.columns() {
+        names.extend(right.find(&[], &column.name, Span::empty())?.map(|_| Ident::new(&*column.name)));
     }
     if names.is_empty() {
         return Err(Fault::new("the sides of this NATURAL join have no column name in common", Span::empty()));

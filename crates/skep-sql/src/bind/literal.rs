@@ -7,7 +7,7 @@ use sqlparser::tokenizer::Span;
 use super::Binder;
 use super::expr::unparenthesized;
 use crate::error::{Fault, Outcome, refuse};
-use crate::type_name::data_type;
+use crate::type_name::cast_type;
 
 impl<'a> Binder<'a> {
     pub(super) fn literal(&self, literal: &ast::ValueWithSpan) -> Outcome<Expr> {
@@ -26,7 +26,7 @@ impl<'a> Binder<'a> {
     pub(super) fn typed_literal(&self, literal: &ast::TypedString) -> Outcome<Expr> {
         let ast::TypedString { data_type: ty, value, uses_odbc_syntax } = literal;
         refuse(&[(*uses_odbc_syntax, "an ODBC escape")], value.span)?;
-        Ok(self.dialect.cast(self.literal(value)?, data_type(ty))?)
+        Ok(self.dialect.cast(self.literal(value)?, cast_type(ty, self.dialect))?)
     }
 
     pub(super) fn interval(&mut self, interval: &'a ast::Interval) -> Outcome<Expr> {

@@ -15,6 +15,7 @@ mod distinct;
 mod expr;
 mod from;
 mod group;
+mod hive;
 mod item;
 mod join;
 mod literal;
@@ -80,6 +81,8 @@ struct Binder<'a> {
     ctes: Vec<Cte<'a>>,
     /// The parameters of the enclosing lambdas, outermost first.
     lambda_parameters: Vec<&'a str>,
+    /// The hints of the SELECT whose FROM clause is at hand.
+    hints: Vec<hive::Hint>,
 }
 
 /// What a query's binder shares with those of its views.
@@ -106,12 +109,8 @@ impl<'a> Binder<'a> {
             outer: Vec::new(),
             ctes: Vec::new(),
             lambda_parameters: Vec::new(),
+            hints: Vec::new(),
         }
-    }
-
-    /// Whether the text is HiveQL or Spark SQL.
-    fn is_hive_family(&self) -> bool {
-        crate::parse::is_hive_family(self.dialect)
     }
 
     /// Does `work` one level of nesting further in.

@@ -7,7 +7,7 @@ use sqlparser::tokenizer::Span;
 use super::Binder;
 use crate::error::{Fault, Outcome, refuse};
 
-const HOLE: char = Syntax::HOLE;
+pub(super) const HOLE: char = Syntax::HOLE;
 
 impl<'a> Binder<'a> {
     /// Binds an expression of one of these kinds, and gives `None` for any other.
@@ -46,7 +46,10 @@ impl<'a> Binder<'a> {
     pub(super) fn argument(&mut self, name: Option<&Ident>, value: &'a ast::Expr) -> Outcome<Expr> {
         let value = if let ast::Expr::Lambda(lambda) = value { self.lambda(lambda)? } else { self.expr(value)? };
         match name {
-            Some(name) => template(format!("{} := {HOLE}", quoted(name)), vec![value]),
+            Some(name) => {
+                let arrow = if self.dialect.descends_from_hive() { "=>" } else { ":=" };
+                template(format!("{} {arrow} {HOLE}", self.quoted(name)), vec![value])
+            }
             None => Ok(value),
         }
     }
@@ -59,19 +62,28 @@ impl<'a> Binder<'a> {
         let body = self.expr(&lambda.body);
         self.lambda_parameters.truncate(enclosing);
         refuse(&[(self.block.subqueries.len() > subqueries, "a subquery in a lambda")], Span::empty())?;
-        template(format!("lambda {}: {HOLE}", names.join(", ")), vec![body?])
+        let head = match &names[..] {
+            _ if !self.dialect.descends_from_hive() => format!("lambda {}:", names.join(", ")),
+            [name] => format!("{name} ->"),
+            _ => format!("({}) ->", names.join(", ")),
+        };
+        template(format!("{head} {HOLE}"), vec![body?])
     }
 
     /// A lambda's parameter or a column, and then any fields of it.
     pub(super) fn name(&mut self, parts: &[Ident]) -> Outcome<Expr> {
         let is_first = |name: &&str| parts.first().is_some_and(|first| first.value.eq_ignore_ascii_case(name));
         if let Some(depth) = self.lambda_parameters.iter().rposition(is_first) {
-            return parts[1..].iter().try_fold(template(parameter_name(depth), Vec::new())?, field);
+            return parts[1..]
+                .iter()
+                .try_fold(template(parameter_name(depth), Vec::new())?, |value, name| self.field(value, name));
         }
         self.column(parts).or_else(|fault| {
             let mut prefixes = (1..parts.len()).rev();
             match prefixes.find_map(|length| Some((length, self.column(&parts[..length]).ok()?))) {
-                Some((length, value)) if !value.ty().is_modelled() => parts[length..].iter().try_fold(value, field),
+                Some((length, value)) if !value.ty().is_modelled() => {
+                    parts[length..].iter().try_fold(value, |value, name| self.field(value, name))
+                }
                 _ => Err(fault),
             }
         })
@@ -91,7 +103,7 @@ impl<'a> Binder<'a> {
         };
         for access in chain {
             value = match access {
-                AccessExpr::Dot(ast::Expr::Identifier(name)) => field(value, name)?,
+                AccessExpr::Dot(ast::Expr::Identifier(name)) => self.field(value, name)?,
                 AccessExpr::Dot(_) => return Err(Fault::unsupported("a call after a dot", Span::empty())),
                 AccessExpr::Subscript(subscript) => self.subscript(value, subscript)?,
             };
@@ -110,21 +122,22 @@ impl<'a> Binder<'a> {
         let args = [vec![value], self.exprs(bounds.into_iter().flatten())?].concat();
         template(format!("({HOLE})[{}]", holes.join(":")), args)
     }
-}
 
-fn field(value: Expr, name: &Ident) -> Outcome<Expr> {
-    template(format!("({HOLE}).{}", quoted(name)), vec![value])
+    fn field(&self, value: Expr, name: &Ident) -> Outcome<Expr> {
+        template(format!("({HOLE}).{}", self.quoted(name)), vec![value])
+    }
+
+    fn quoted(&self, name: &Ident) -> String {
+        let quote = if self.dialect.descends_from_hive() { "`" } else { "\"" };
+        format!("{quote}{}{quote}", name.value.replace(quote, &quote.repeat(2)))
+    }
 }
 
 fn parameter_name(depth: usize) -> String {
     format!("lambda_{}", depth + 1)
 }
 
-fn quoted(name: &Ident) -> String {
-    format!("\"{}\"", name.value.replace('"', "\"\""))
-}
-
-fn template(text: String, args: Vec<Expr>) -> Outcome<Expr> {
+pub(super) fn template(text: String, args: Vec<Expr>) -> Outcome<Expr> {
     refuse(&[(text.matches(HOLE).count() != args.len(), "a NUL character in a name")], Span::empty())?;
     let function =
         Function::new(text, DataType::Unknown).with_syntax(Syntax::Template).with_volatility(Volatility::Stable);

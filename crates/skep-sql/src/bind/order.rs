@@ -4,7 +4,7 @@ use skep_plan::Expr;
 use sqlparser::ast::{self, OrderByExpr, OrderByKind, OrderByOptions, OrderBySort, SelectItem, SetExpr};
 use sqlparser::tokenizer::Span;
 
-use super::block::{Block, Clause, Naming, Placed};
+use super::block::{Block, Clause, Item, Naming, Placed};
 use super::expr::unparenthesized;
 use super::projection::{OrderKey, Projection};
 use super::scope::{NamedTable, Scope};
@@ -25,7 +25,7 @@ enum Target {
     Computed(Placed),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Direction {
     descending: bool,
     nulls_first: bool,
@@ -40,20 +40,23 @@ impl<'a> Binder<'a> {
                 let direction = self.direction(options)?;
                 Ok((0..self.block.items.len()).map(|item| Term { target: Target::Item(item), direction }).collect())
             }
-            OrderByKind::Expressions(terms) => terms
-                .iter()
-                .map(|term| {
-                    let (expr, direction) = self.directed(term)?;
-                    Ok(Term { target: self.order_target(expr, "ORDER BY")?, direction })
-                })
-                .collect(),
+            OrderByKind::Expressions(terms) => terms.iter().map(|term| self.directed_term(term, "ORDER BY")).collect(),
         }
     }
 
-    /// The keys of DISTINCT ON, which are resolved as those of ORDER BY are.
-    pub(super) fn distinct_terms(&mut self, keys: &'a [ast::Expr]) -> Outcome<Vec<Term>> {
-        let direction = Direction { descending: false, nulls_first: false };
-        keys.iter().map(|key| Ok(Term { target: self.order_target(key, "DISTINCT ON")?, direction })).collect()
+    pub(super) fn directed_term(&mut self, term: &'a OrderByExpr, clause: &str) -> Outcome<Term> {
+        let (expr, direction) = self.directed(term)?;
+        Ok(Term { target: self.order_target(expr, clause)?, direction })
+    }
+
+    /// A key of a clause like DISTINCT ON, which is resolved as one of ORDER BY is.
+    pub(super) fn undirected_term(&mut self, key: &'a ast::Expr, clause: &str) -> Outcome<Term> {
+        Ok(Term { target: self.order_target(key, clause)?, direction: Direction::default() })
+    }
+
+    /// Such a key that is never a position.
+    pub(super) fn computed_term(&mut self, key: &'a ast::Expr) -> Outcome<Term> {
+        Ok(Term { target: self.computed_target(key)?, direction: Direction::default() })
     }
 
     /// Orders rows that are not those of a bare SELECT. The terms see only the rows' own columns, which a whole term
@@ -80,7 +83,8 @@ impl<'a> Binder<'a> {
         terms.iter().map(key).collect()
     }
 
-    /// A whole term is first of all a position or a name in the select list; a part of one is first of all a column.
+    /// A whole term is first of all a position or a name in the select list; in DuckDB, a part of one is first of
+    /// all a column.
     fn order_target(&mut self, expr: &'a ast::Expr, clause: &str) -> Outcome<Target> {
         let at = expr_place(expr);
         let item = match (self.ordinal(expr, clause)?, unparenthesized(expr)) {
@@ -88,13 +92,30 @@ impl<'a> Binder<'a> {
             (None, ast::Expr::Identifier(name)) => {
                 self.block.aliased(&name.value).or_else(|| self.selected(&name.value))
             }
-            (None, ast::Expr::Value(_)) => return Err(Fault::new(format!("{clause} a constant has no effect"), at)),
+            (None, ast::Expr::Value(_)) if !self.dialect.descends_from_hive() => {
+                return Err(Fault::new(format!("{clause} a constant has no effect"), at));
+            }
+            (None, other) if self.dialect.descends_from_hive() && self.may_read_alias(other) => None,
             (None, other) => self.block.spelled(other),
         };
         match item.or_else(|| self.in_branches(unparenthesized(expr))) {
             Some(item) => Ok(Target::Item(item)),
-            None => Ok(Target::Computed(Placed { expr: self.expr(expr)?, at })),
+            None => self.computed_target(expr),
         }
+    }
+
+    fn computed_target(&mut self, expr: &'a ast::Expr) -> Outcome<Target> {
+        self.block.is_ordering = true;
+        let bound = self.expr(expr);
+        self.block.is_ordering = false;
+        Ok(Target::Computed(Placed { expr: bound?, at: expr_place(expr) }))
+    }
+
+    /// Whether an alias hides a column, so that the same words can mean one thing in a term and another in an item.
+    fn may_read_alias(&self, term: &ast::Expr) -> bool {
+        let hides = |item: &Item| !matches!(self.block.scope.find(&[], &item.name, Span::empty()), Ok(None));
+        !matches!(term, ast::Expr::CompoundIdentifier(_))
+            && self.block.items.iter().any(|item| item.naming == Naming::Alias && hides(item))
     }
 
     /// The only position at which the branches of a set operation have this name or this expression.

@@ -45,14 +45,17 @@ impl Projection {
     pub fn share_order(&mut self, keys: impl IntoIterator<Item = OrderKey>, ids: &mut Ids) -> Vec<SortKey> {
         let mut seen = ColumnSet::new();
         let mut order = Vec::new();
-        for OrderKey { expr, descending, nulls_first } in keys {
-            let column = self.share(expr, "sort_key", ids);
-            if !seen.contains(column) {
-                seen.insert(column);
-                order.push(SortKey { column, descending, nulls_first });
+        for key in keys {
+            let key = self.share_key(key, ids);
+            if seen.insert(key.column) {
+                order.push(key);
             }
         }
         order
+    }
+
+    pub fn share_key(&mut self, OrderKey { expr, descending, nulls_first }: OrderKey, ids: &mut Ids) -> SortKey {
+        SortKey { column: self.share(expr, "sort_key", ids), descending, nulls_first }
     }
 
     /// The `Project`, even if it changes nothing.

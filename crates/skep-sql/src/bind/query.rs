@@ -90,7 +90,10 @@ impl<'a> Binder<'a> {
             let (cells, _) =
                 self.within(block, |binder| binder.exprs(written.iter().map(|row| &row.content[position])))?;
             let cells = self.dialect.unify(cells)?;
-            let column = self.ids.column(format!("col{position}"), cells[0].ty().clone());
+            let column = self.ids.column(
+                format!("col{}", position + usize::from(self.dialect.descends_from_hive())),
+                cells[0].ty().clone(),
+            );
             output.push(OutputColumn { name: self.ids.name(column).clone(), column });
             rows.iter_mut().zip(cells).for_each(|(row, cell)| row.push(cell));
         }

@@ -1,9 +1,10 @@
 //! Comparisons of row values, field by field.
 //!
-//! DuckDB compares two written rows as structs: NULL equals NULL and is greater than any value, so the result is never
-//! NULL. Only against a subquery does it follow the standard, where a NULL field leaves the result unknown.
+//! DuckDB and Spark compare two written rows as structs: NULL equals NULL and sorts as in ORDER BY, so the result is
+//! never NULL.
+//! Only against a subquery does it follow the standard, where a NULL field leaves the result unknown.
 
-use skep_plan::{Comparison, Expr};
+use skep_plan::{Comparison, Dialect, Expr};
 use sqlparser::ast;
 
 use super::Binder;
@@ -16,12 +17,12 @@ pub(super) fn fields(expr: &ast::Expr) -> Option<&[ast::Expr]> {
     if let ast::Expr::Tuple(fields) = unparenthesized(expr) { Some(fields) } else { None }
 }
 
-/// Whether all of these are row values.
-pub(super) fn are_rows<'e>(exprs: impl IntoIterator<Item = &'e ast::Expr>) -> bool {
-    exprs.into_iter().all(|expr| fields(expr).is_some())
-}
-
 impl<'a> Binder<'a> {
+    /// Whether all of these are row values that compare field by field. How Hive's do depends on its version.
+    pub(super) fn are_rows(&self, exprs: impl IntoIterator<Item = &'a ast::Expr>) -> bool {
+        self.dialect != Dialect::Hive && exprs.into_iter().all(|expr| fields(expr).is_some())
+    }
+
     /// Whether the row `left` compares in this way with any of the rows `others`.
     pub(super) fn compare_rows(
         &mut self,
@@ -79,9 +80,10 @@ impl<'a> Binder<'a> {
         Ok(self.dialect.compare(Comparison::NotDistinct, a.clone(), b.clone())?)
     }
 
-    /// Whether `a` sorts before `b`, with NULL last.
+    /// Whether `a` sorts before `b`, with NULL where an ascending order puts it.
     fn precedes(&self, a: &Expr, b: &Expr) -> Outcome<Expr> {
         let less = self.dialect.compare(Comparison::Lt, a.clone(), b.clone())?;
-        Ok(Expr::and([a.clone().is_not_null(), Expr::or([b.clone().is_null(), less])]))
+        let (value, null) = if self.dialect.nulls_first(false) { (b, a) } else { (a, b) };
+        Ok(Expr::and([value.clone().is_not_null(), Expr::or([null.clone().is_null(), less])]))
     }
 }

@@ -46,6 +46,23 @@ impl Scope {
         scope
     }
 
+    /// The scope of one table, whose columns keep their names even if two are the same.
+    pub fn verbatim(table: NamedTable) -> Scope {
+        let mut scope = Scope::default();
+        table.columns.iter().for_each(|column| scope.add_column(column.clone()));
+        scope.add_table(table);
+        scope
+    }
+
+    /// Puts the columns with these names first among those of `*`.
+    pub fn lead_with(&mut self, names: &[Ident]) {
+        let mut columns = std::mem::take(&mut self.columns);
+        let rank = |column: &OutputColumn| names.iter().position(|name| name.value.eq_ignore_ascii_case(&column.name));
+        columns.sort_by_key(|column| rank(column).unwrap_or(names.len()));
+        self.columns_by_name = Index::default();
+        columns.into_iter().for_each(|column| self.add_column(column));
+    }
+
     /// Adds the names of a later part of the FROM clause. Its `merged` columns can be named only with their table.
     pub fn append(&mut self, later: Scope, merged: &ColumnSet) {
         later.tables.into_iter().for_each(|table| self.add_table(table));

@@ -7,6 +7,7 @@ use sqlparser::ast::{self, Distinct, GroupByExpr, SelectFlavor};
 use sqlparser::tokenizer::Span;
 
 use super::block::{Block, Clause, Placed};
+use super::hive::{Arrangement, Hint};
 use super::order::Term;
 use super::projection::{OrderKey, Projection};
 use super::subquery::{Subquery, apply_all, filter_with};
@@ -24,6 +25,8 @@ struct Condition {
 struct SelectList {
     values: Vec<Placed>,
     order: Vec<Term>,
+    /// Whether the order is that of an `Arrangement`, in which a key that repeats still counts.
+    is_arranged: bool,
     distinct_on: Vec<Term>,
     subqueries: Vec<Subquery>,
 }
@@ -31,11 +34,26 @@ struct SelectList {
 impl<'a> Binder<'a> {
     pub(super) fn select(&mut self, select: &'a ast::Select, order_by: Option<&'a ast::OrderBy>) -> Outcome<Rows> {
         let bound = refuse_other_clauses(select).and_then(|()| {
+            let arrangement = Arrangement::of(select);
+            let is_foreign = !self.dialect.descends_from_hive();
+            let unsupported = [
+                (is_foreign && !select.cluster_by.is_empty(), "CLUSTER BY"),
+                (is_foreign && !select.distribute_by.is_empty(), "DISTRIBUTE BY"),
+                (is_foreign && !select.sort_by.is_empty(), "SORT BY"),
+                (arrangement.is_some() && order_by.is_some(), "ORDER BY with SORT BY, DISTRIBUTE BY or CLUSTER BY"),
+            ];
+            refuse(&unsupported, Span::empty())?;
+            let enclosing = mem::replace(&mut self.hints, Hint::all(&select.optimizer_hints, self.dialect)?);
             let source = self.tables(&select.from)?;
+            let hints = mem::replace(&mut self.hints, enclosing);
+            let tables: Vec<_> = source.scope.tables().iter().map(|table| table.name.clone()).collect();
             let block = Block::new(source.scope, source.relation.columns().clone(), Clause::Where);
-            self.within(block, |binder| binder.clauses(select, order_by, source.relation, source.order))
+            let (rows, _) =
+                self.within(block, |binder| binder.clauses(select, order_by, source.relation, source.order))?;
+            let rows = self.hint_rows(rows, &hints, &tables)?;
+            Ok(if let Some(arrangement) = arrangement { self.arrange(rows, arrangement) } else { rows })
         });
-        bound.map(|(rows, _)| rows).map_err(|fault| fault.or_at(|| select.select_token.0.span))
+        bound.map_err(|fault| fault.or_at(|| select.select_token.0.span))
     }
 
     fn clauses(
@@ -49,7 +67,7 @@ impl<'a> Binder<'a> {
         self.block.windows.named = &select.named_window;
         relation = self.filter_clause(Clause::Where, select.selection.as_ref())?.on(relation);
         self.group_by(&select.group_by)?;
-        let mut list = self.select_list(select.distinct.as_ref(), order_by)?;
+        let mut list = self.select_list(select, order_by)?;
         if matches!(select.group_by, GroupByExpr::All(_)) {
             let is_correlated = |subquery: &Subquery| subquery.columns_read().intersects(&self.block.input);
             refuse(
@@ -89,18 +107,25 @@ impl<'a> Binder<'a> {
         Ok(Condition { predicate, subqueries: mem::take(&mut self.block.subqueries) })
     }
 
-    fn select_list(
-        &mut self,
-        distinct: Option<&'a Distinct>,
-        order_by: Option<&'a ast::OrderBy>,
-    ) -> Outcome<SelectList> {
+    fn select_list(&mut self, select: &'a ast::Select, order_by: Option<&'a ast::OrderBy>) -> Outcome<SelectList> {
         self.block.clause = Clause::Select;
         let values = (0..self.block.items.len())
             .map(|item| Ok(Placed { expr: self.item(item)?, at: self.block.items[item].at }))
             .collect::<Outcome<_>>()?;
-        let order = order_by.map_or(Ok(Vec::new()), |order_by| self.order_terms(order_by))?;
-        let distinct_on = if let Some(Distinct::On(keys)) = distinct { self.distinct_terms(keys)? } else { Vec::new() };
-        Ok(SelectList { values, order, distinct_on, subqueries: mem::take(&mut self.block.subqueries) })
+        let order = match order_by {
+            Some(order_by) => self.order_terms(order_by)?,
+            None => self.arrangement_terms(select)?,
+        };
+        let keys = if let Some(Distinct::On(keys)) = &select.distinct { &keys[..] } else { &[] };
+        let distinct_on = keys.iter().map(|key| self.undirected_term(key, "DISTINCT ON")).collect::<Outcome<_>>()?;
+        let is_windowed = !self.block.windows.calls.is_empty() || select.qualify.is_some();
+        refuse(
+            &[(is_windowed && !self.block.generated.is_empty(), "a generator beside a window function")],
+            Span::empty(),
+        )?;
+        let mut subqueries = mem::take(&mut self.block.generated);
+        subqueries.append(&mut self.block.subqueries);
+        Ok(SelectList { values, order, is_arranged: Arrangement::of(select).is_some(), distinct_on, subqueries })
     }
 
     /// Restates all that is above the grouping over its keys.
@@ -119,7 +144,7 @@ impl<'a> Binder<'a> {
 
     /// Computes the select list, and keeps the keys of its order, or else those of the input's. Applies DISTINCT ON.
     fn project(&mut self, input: Relation, list: SelectList, input_order: &[SortKey]) -> Outcome<Rows> {
-        let SelectList { values, order, distinct_on, subqueries } = list;
+        let SelectList { values, order, is_arranged, distinct_on, subqueries } = list;
         let partition: Vec<_> =
             distinct_on.into_iter().map(|term| term.key(|item| values[item].expr.clone())).collect();
         let inherits_order = order.is_empty() && !input_order.is_empty();
@@ -133,7 +158,10 @@ impl<'a> Binder<'a> {
             let column = projection.add(value.expr, item.column_name(), self.ids);
             output.push(OutputColumn { name: item.name.clone(), column });
         }
-        let order = projection.share_order(keys, self.ids);
+        let order = match is_arranged {
+            true => keys.into_iter().map(|key| projection.share_key(key, self.ids)).collect(),
+            false => projection.share_order(keys, self.ids),
+        };
         let partition: ColumnSet = projection.share_order(partition, self.ids).iter().map(|key| key.column).collect();
         let is_unsettled = self.block.has_unknown_item && !partition.is_empty();
         refuse(&[(is_unsettled, "DISTINCT ON with an unknown function or UNNEST")], Span::empty())?;
@@ -151,7 +179,7 @@ impl Condition {
 fn refuse_other_clauses(select: &ast::Select) -> Outcome<()> {
     let ast::Select {
         select_token: _,
-        optimizer_hints,
+        optimizer_hints: _,
         distinct: _,
         select_modifiers,
         top,
@@ -165,9 +193,9 @@ fn refuse_other_clauses(select: &ast::Select) -> Outcome<()> {
         selection: _,
         connect_by,
         group_by: _,
-        cluster_by,
-        distribute_by,
-        sort_by,
+        cluster_by: _,
+        distribute_by: _,
+        sort_by: _,
         having: _,
         named_window: _,
         qualify: _,
@@ -176,7 +204,6 @@ fn refuse_other_clauses(select: &ast::Select) -> Outcome<()> {
         flavor: SelectFlavor::Standard | SelectFlavor::FromFirst | SelectFlavor::FromFirstNoSelect,
     } = select;
     let unsupported = [
-        (!optimizer_hints.is_empty(), "an optimizer hint"),
         (select_modifiers.is_some(), "a SELECT modifier"),
         (top.is_some(), "TOP"),
         (exclude.is_some(), "EXCLUDE"),
@@ -184,9 +211,6 @@ fn refuse_other_clauses(select: &ast::Select) -> Outcome<()> {
         (!lateral_views.is_empty(), "LATERAL VIEW"),
         (prewhere.is_some(), "PREWHERE"),
         (!connect_by.is_empty(), "CONNECT BY"),
-        (!cluster_by.is_empty(), "CLUSTER BY"),
-        (!distribute_by.is_empty(), "DISTRIBUTE BY"),
-        (!sort_by.is_empty(), "SORT BY"),
         (value_table_mode.is_some(), "SELECT AS STRUCT or VALUE"),
     ];
     refuse(&unsupported, Span::empty())

@@ -1,4 +1,4 @@
-//! `*` in a select list, with EXCLUDE, REPLACE and RENAME.
+//! `*` in a select list, with EXCEPT, EXCLUDE, REPLACE and RENAME.
 
 use skep_plan::OutputColumn;
 use sqlparser::ast::{self, ExcludeSelectItem, Ident, RenameSelectItem, WildcardAdditionalOptions};
@@ -26,13 +26,12 @@ impl<'a> Binder<'a> {
             opt_alias,
         } = options;
         let at = wildcard_token.0.span;
-        let unsupported = [
-            (opt_ilike.is_some(), "`* ILIKE`"),
-            (opt_except.is_some(), "`* EXCEPT`"),
-            (opt_alias.is_some(), "an alias for `*`"),
-        ];
+        let unsupported = [(opt_ilike.is_some(), "`* ILIKE`"), (opt_alias.is_some(), "an alias for `*`")];
         refuse(&unsupported, at)?;
         let mut items: Vec<_> = star(columns, at).collect();
+        for name in opt_except.iter().flat_map(|it| std::iter::once(&it.first_element).chain(&it.additional_elements)) {
+            self.exclude(&mut items, &name.clone().into())?;
+        }
         match opt_exclude {
             None => {}
             Some(ExcludeSelectItem::Single(name)) => self.exclude(&mut items, name)?,

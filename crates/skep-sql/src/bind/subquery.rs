@@ -1,7 +1,8 @@
 //! Subqueries in expressions. Each becomes a column, which an `Apply` beneath the expression's operator defines.
 
 use skep_plan::{
-    Apply, ColumnId, ColumnSet, Comparison, DataType, Definition, Expr, Filter, Join, JoinKind, Project, Relation,
+    Apply, ColumnId, ColumnSet, Comparison, DataType, Definition, Expr, Filter, Join, JoinKind, Opaque, Project,
+    Relation,
 };
 use sqlparser::ast;
 use sqlparser::tokenizer::Span;
@@ -27,6 +28,8 @@ pub(super) enum SubqueryKind {
     Mark(Relation, Expr),
     /// No query, but a volatile operand that is evaluated once and read more often.
     Operand(Expr),
+    /// No query, but a generator in a select list. Its column is the generator's first.
+    Generator(Opaque),
 }
 
 impl<'a> Binder<'a> {
@@ -64,7 +67,8 @@ impl<'a> Binder<'a> {
         let (clause, at) = (self.block.clause, expr_place(operand));
         // An unknown function may aggregate or return many rows, so it cannot leave its select list.
         let is_pinned = clause == Clause::Select && self.block.has_unknown_item;
-        if is_pinned || matches!(clause, Clause::On | Clause::Values) || self.guard().is_volatile() {
+        if is_pinned || matches!(clause, Clause::On | Clause::Values | Clause::Generator) || self.guard().is_volatile()
+        {
             return Err(Fault::unsupported(format_args!("a volatile operand of {construct} in this place"), at));
         }
         let column = self.ids.column("operand", bound.ty().clone());
@@ -85,6 +89,7 @@ impl<'a> Binder<'a> {
         let guard = self.guard();
         let unsupported = [
             (self.block.clause == Clause::Values, "a subquery in VALUES"),
+            (self.block.clause == Clause::Generator, "a subquery in the arguments of a generator"),
             (guard.is_volatile(), "a subquery under a volatile condition"),
         ];
         refuse(&unsupported, at)?;
@@ -98,7 +103,7 @@ impl Subquery {
     pub fn outer_columns(&self) -> ColumnSet {
         match &self.kind {
             SubqueryKind::Scalar(relation) | SubqueryKind::Mark(relation, _) => relation.outer_columns().clone(),
-            SubqueryKind::Operand(_) => ColumnSet::new(),
+            SubqueryKind::Operand(_) | SubqueryKind::Generator(_) => ColumnSet::new(),
         }
     }
 
@@ -109,16 +114,18 @@ impl Subquery {
             SubqueryKind::Scalar(_) => read,
             SubqueryKind::Mark(relation, test) => &read | &(test.columns() - relation.columns()),
             SubqueryKind::Operand(value) => &read | value.columns(),
+            SubqueryKind::Generator(call) => call.arguments.iter().fold(read, |read, arg| &read | arg.columns()),
         }
     }
 
     /// The expressions that are evaluated on its outer rows.
     pub fn exprs_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
         let own = match &mut self.kind {
-            SubqueryKind::Scalar(_) => None,
-            SubqueryKind::Mark(_, expr) | SubqueryKind::Operand(expr) => Some(expr),
+            SubqueryKind::Scalar(_) => &mut [],
+            SubqueryKind::Mark(_, expr) | SubqueryKind::Operand(expr) => std::slice::from_mut(expr),
+            SubqueryKind::Generator(call) => &mut call.arguments[..],
         };
-        own.into_iter().chain([&mut self.guard])
+        own.iter_mut().chain([&mut self.guard])
     }
 
     /// The rows of `input`, each with the subquery's column.
@@ -127,6 +134,7 @@ impl Subquery {
         let (kind, relation) = match kind {
             SubqueryKind::Scalar(relation) => (JoinKind::Single, relation),
             SubqueryKind::Mark(relation, test) => (JoinKind::Mark { column, test }, relation),
+            SubqueryKind::Generator(call) => return generate(input, call),
             SubqueryKind::Operand(value) => {
                 let unreached = Expr::null(value.ty().clone());
                 let expr = if guard.is_true() { value } else { Expr::case([(guard, value)], unreached) };
@@ -137,6 +145,13 @@ impl Subquery {
         let join = Join::new(kind, Expr::boolean(true), input.columns(), &ColumnSet::of(column));
         Relation::new(Apply { join, guard }, [input, relation])
     }
+}
+
+/// Each row of `input` with each row that the generator makes of it.
+pub(super) fn generate(input: Relation, generator: Opaque) -> Relation {
+    let generator = Relation::new(generator, []);
+    let join = Join::new(JoinKind::Inner, Expr::boolean(true), input.columns(), generator.columns());
+    Relation::new(Apply { join, guard: Expr::boolean(true) }, [input, generator])
 }
 
 /// The rows of `input`, each with the columns of the subqueries. A later one may read an earlier one's.

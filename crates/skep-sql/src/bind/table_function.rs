@@ -6,7 +6,8 @@ use sqlparser::ast::{FunctionArg, ObjectName, TableAlias};
 use super::Binder;
 use super::block::{Block, Clause};
 use super::call::argument;
-use super::from::{Source, scope};
+use super::from::Source;
+use super::hive::is_generator;
 use super::scope::{NamedTable, Scope};
 use crate::error::{Fault, Outcome, refuse};
 use crate::path::Path;
@@ -17,9 +18,13 @@ impl<'a> Binder<'a> {
         name: &ObjectName,
         args: &'a [FunctionArg],
         with_ordinality: bool,
-        alias: Option<&TableAlias>,
+        alias: Option<&'a TableAlias>,
     ) -> Outcome<Source> {
-        let Path { schema, name, at } = Path::of(name)?;
+        let (path, is_hive) = (Path::of(name)?, self.dialect.descends_from_hive());
+        if is_hive && is_generator(&path.name.to_ascii_lowercase()) {
+            return self.generated_table(path, args, alias);
+        }
+        let Path { schema, name, at } = path;
         refuse(&[(!schema.is_empty(), "a qualified function name")], at)?;
         let block = Block::new(Scope::default(), ColumnSet::new(), Clause::Values);
         let (arguments, block) = self.within(block, |binder| {
@@ -29,9 +34,11 @@ impl<'a> Binder<'a> {
         refuse(&[(!block.subqueries.is_empty(), "a subquery in a table function's arguments")], at)?;
 
         let listed = alias.map_or(&[][..], |alias| &alias.columns);
-        let sole_column = sole_column(&name.to_ascii_lowercase(), &arguments);
+        let sole_column = sole_column(&name.to_ascii_lowercase(), &arguments)
+            .filter(|_| !is_hive || name.eq_ignore_ascii_case("range"));
         let may_have_more = sole_column.is_none();
         let columns: Vec<(&str, DataType)> = match sole_column {
+            Some(_) if is_hive => vec![("id", DataType::BigInt)],
             Some(ty) if with_ordinality && !listed.is_empty() => vec![(&name, ty), ("ordinality", DataType::BigInt)],
             Some(ty) if !with_ordinality => vec![(alias.map_or(&name, |alias| &alias.name.value), ty)],
             None if !listed.is_empty() => listed.iter().map(|it| (&*it.name.value, DataType::Unknown)).collect(),
@@ -50,7 +57,7 @@ impl<'a> Binder<'a> {
         let columns = output.iter().map(|named| named.column).collect();
         let call = Opaque { instance: self.ids.instance(), name: name.clone(), form, arguments, columns };
         let table = NamedTable { schema: Vec::new(), name, columns: output };
-        Ok(Source { relation: Relation::new(call, []), scope: scope(table, alias)?, order: Vec::new() })
+        Ok(Source { relation: Relation::new(call, []), scope: self.scope(table, alias)?, order: Vec::new() })
     }
 }
 

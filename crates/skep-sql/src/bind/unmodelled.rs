@@ -4,8 +4,8 @@ use std::sync::{Arc, LazyLock};
 
 use hashbrown::HashMap;
 use skep_plan::{
-    ColumnId, ColumnSet, DataType, Expr, Function, Opaque, OpaqueForm, Operator, OutputColumn, Relation, SetOp,
-    SortKey, Volatility,
+    ColumnId, ColumnSet, DataType, Dialect, Expr, Function, Opaque, OpaqueForm, Operator, OutputColumn, Relation,
+    SetOp, SortKey, Volatility,
 };
 use sqlparser::tokenizer::Span;
 
@@ -13,13 +13,25 @@ use super::block::Clause;
 use super::{Binder, Rows};
 use crate::error::{Fault, Outcome, refuse};
 
-/// DuckDB's functions that give one value for each row. In the file, `!` marks a volatile one.
-static SCALARS: LazyLock<HashMap<&str, Volatility>> = LazyLock::new(|| {
-    let entry = |word: &'static str| {
-        word.strip_suffix('!').map_or((word, Volatility::Stable), |name| (name, Volatility::Volatile))
-    };
-    include_str!("duckdb_scalars.txt").split_whitespace().map(entry).collect()
-});
+/// An engine's functions that give one value for each row. In the files, `!` marks a volatile one.
+fn scalars(dialect: Dialect) -> &'static HashMap<&'static str, Volatility> {
+    type Listed = LazyLock<HashMap<&'static str, Volatility>>;
+    fn read(list: &str) -> HashMap<&str, Volatility> {
+        let entries = list.split_whitespace().map(|word| match word.strip_suffix('!') {
+            Some(name) => (name, Volatility::Volatile),
+            None => (word, Volatility::Stable),
+        });
+        entries.collect()
+    }
+    static DUCKDB: Listed = LazyLock::new(|| read(include_str!("duckdb_scalars.txt")));
+    static HIVE: Listed = LazyLock::new(|| read(include_str!("hive_scalars.txt")));
+    static SPARK: Listed = LazyLock::new(|| read(include_str!("spark_scalars.txt")));
+    match dialect {
+        Dialect::Hive => &HIVE,
+        Dialect::Spark | Dialect::SparkLegacy => &SPARK,
+        _ => &DUCKDB,
+    }
+}
 
 /// The functions that return many rows.
 const SET_RETURNING: [&str; 4] = ["generate_subscripts", "regexp_split_to_table", "unlist", "unnest"];
@@ -27,15 +39,20 @@ const SET_RETURNING: [&str; 4] = ["generate_subscripts", "regexp_split_to_table"
 /// What is written as a call, but depends on how its argument is spelled or where it is evaluated.
 const SYNTACTIC: [&str; 4] = ["alias", "columns", "try", "unpack"];
 
+/// The same in Spark.
+const SPARK_SYNTACTIC: [&str; 5] = ["arrays_zip", "identifier", "session_window", "window", "window_time"];
+
 /// A shorter name is one edit from too many others to be taken for a slip.
 const SHORTEST_TYPO: usize = 4;
 
 impl Binder<'_> {
     /// A call that is carried through as written.
     pub(super) fn unmodelled_call(&mut self, name: &str, args: Vec<Expr>) -> Outcome<Expr> {
-        refuse(&[(SYNTACTIC.contains(&name), &format!("`{name}(..)`"))], Span::empty())?;
-        let volatility = SCALARS.get(name).copied();
-        if SET_RETURNING.contains(&name) {
+        let is_hive = self.dialect.descends_from_hive();
+        let syntactic = if is_hive { &SPARK_SYNTACTIC[..] } else { &SYNTACTIC };
+        refuse(&[(syntactic.contains(&name), &format!("`{name}(..)`"))], Span::empty())?;
+        let volatility = scalars(self.dialect).get(name).copied();
+        if !is_hive && SET_RETURNING.contains(&name) {
             refuse(
                 &[(self.block.clause != Clause::Select, &format!("`{name}` outside a select list or FROM"))],
                 Span::empty(),
@@ -56,7 +73,11 @@ impl Binder<'_> {
         if known.contains(&name) {
             return Err(self.unknown_function(name));
         }
-        let mut others: Vec<&str> = SCALARS.keys().copied().chain(SET_RETURNING).collect();
+        // Where users add functions of their own, a near miss is no sign of a slip.
+        if self.dialect.descends_from_hive() {
+            return Ok(());
+        }
+        let mut others: Vec<&str> = scalars(self.dialect).keys().copied().chain(SET_RETURNING).collect();
         others.sort_unstable();
         known.extend(others);
         known.retain(|other| name.len() >= SHORTEST_TYPO && strsim::osa_distance(name, other) <= 1);
@@ -70,9 +91,8 @@ impl Binder<'_> {
             self.block.clause == Clause::Having || self.block.clause.is_above_grouping() && !keys.is_empty();
         let of_rows = &keys | &self.block.input;
         if is_grouped && args.iter().all(|arg| arg.columns().is_subset(&of_rows)) {
-            let message = format!(
-                "unknown function `{name}` may or may not be an aggregate; if it is one, add `FILTER (WHERE TRUE)`"
-            );
+            let advice = if self.dialect == Dialect::Hive { "" } else { "; if it is one, add `FILTER (WHERE TRUE)`" };
+            let message = format!("unknown function `{name}` may or may not be an aggregate{advice}");
             return Err(Fault::new(message, Span::empty()));
         }
         Ok(())

@@ -68,20 +68,20 @@ impl<'a> Binder<'a> {
     }
 
     fn window_call(&mut self, written: &Call<'a>, spec: &Spec<'a>) -> Outcome<PendingWindow> {
-        let args = self.exprs(written.args.iter().copied())?;
+        let (args, nulls) = self.picking_arguments(written)?;
         let unknown = || Fault::unknown("window function", &written.name, self.dialect.window_names(), written.at);
         let (function, args, ty) = self.dialect.window(&written.name, args).ok_or_else(unknown)??;
         let is_aggregate = matches!(function, WindowFunction::Aggregate(_));
         let unsupported = [
             (!is_aggregate && (written.distinct || written.filter.is_some()), "DISTINCT or FILTER on this function"),
-            (is_aggregate && written.nulls.is_some(), "IGNORE NULLS or RESPECT NULLS on an aggregate"),
+            (is_aggregate && nulls.is_some(), "IGNORE NULLS or RESPECT NULLS on an aggregate"),
         ];
         refuse(&unsupported, written.at)?;
         let column = self.ids.column(self.block.name_for(written.syntax, function.name()), ty);
         let call = WindowCall {
             distinct: written.distinct,
             filter: written.filter.map(|filter| self.condition(filter)).transpose()?,
-            ignore_nulls: written.nulls == Some(NullTreatment::IgnoreNulls),
+            ignore_nulls: nulls == Some(NullTreatment::IgnoreNulls),
             frame: spec.frame.map_or(Ok(Frame::default()), |frame| self.frame(frame, spec.order.len()))?,
             ..WindowCall::new(column, function, args)
         };

@@ -9,7 +9,7 @@ macro_rules! enable {
 
 mod dialect;
 mod frame;
-mod hive;
+pub(crate) mod hive;
 mod parameter;
 mod place;
 mod surround;
@@ -135,15 +135,10 @@ fn with_stack_for<T>(words: usize, work: impl FnOnce() -> T) -> T {
 
 /// The tokens of a query in an engine's language, and the grammar that reads them.
 fn read_tokens(text: &str, language: skep_plan::Dialect) -> Outcome<(Vec<TokenWithSpan>, Box<dyn Dialect>)> {
-    if is_hive_family(language) {
+    if language.descends_from_hive() {
         return Ok((hive::tokens(text, language)?, Box::new(hive::Grammar::new(language))));
     }
     Ok((tokens(text, &DuckDb)?, Box::new(DuckDb)))
-}
-
-/// Whether a language is HiveQL or Spark SQL.
-pub(crate) fn is_hive_family(language: skep_plan::Dialect) -> bool {
-    matches!(language, skep_plan::Dialect::Hive | skep_plan::Dialect::Spark | skep_plan::Dialect::SparkLegacy)
 }
 
 /// The tokens of `text`, without white space and comments.

@@ -145,10 +145,7 @@ pub(super) fn complex_type(parser: &mut Parser) -> Parsed<Option<DataType>> {
         if matches!(next.token, Token::Word(_)) && !text.ends_with(['<', ',', ':']) {
             text.push(' ');
         }
-        text += &match &next.token {
-            Token::Word(word) if word.quote_style.is_some() => format!("`{}`", word.value.replace('`', "``")),
-            other => other.to_string(),
-        };
+        text += &super::spelled(&[next.token]);
     }
     Ok(Some(DataType::Custom(ObjectName::from(Ident::new(text)), Vec::new())))
 }

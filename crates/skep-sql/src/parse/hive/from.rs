@@ -2,13 +2,15 @@
 
 use recursive::recursive;
 use sqlparser::ast::{
-    Ident, Join, JoinConstraint, JoinOperator, TableAlias, TableAliasColumnDef, TableFactor, TableFunctionArgs,
-    TableWithJoins,
+    Expr, Ident, Join, JoinConstraint, JoinOperator, TableAlias, TableAliasColumnDef, TableFactor, TableFunctionArgs,
+    TableWithJoins, Value,
 };
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::Token;
 
-use super::{Grammar, Parsed, alias, is_any, name, names, opens_query, parenthesized, sees, takes, unsupported};
+use super::{
+    Grammar, Parsed, alias, is_any, name, names, opens_query, parenthesized, sees, spelled, takes, unsupported,
+};
 
 type JoinOf = fn(JoinConstraint) -> JoinOperator;
 
@@ -87,11 +89,12 @@ fn named_table(parser: &mut Parser) -> Parsed<TableFactor> {
     if ["VERSION AS OF", "TIMESTAMP AS OF", "FOR"].iter().any(|words| sees(parser, words)) {
         return unsupported(parser, "reading a table's earlier version");
     }
+    let sample = sees(parser, "TABLESAMPLE").then(|| sample(parser)).transpose()?;
     Ok(TableFactor::Table {
         name,
         args: args.map(|args| TableFunctionArgs { args, settings: None }),
         alias: table_alias(parser)?,
-        with_hints: Vec::new(),
+        with_hints: Vec::from_iter(sample),
         version: None,
         with_ordinality: false,
         partitions: Vec::new(),
@@ -100,6 +103,22 @@ fn named_table(parser: &mut Parser) -> Parsed<TableFactor> {
         index_directives: Vec::new(),
         inheritance: None,
     })
+}
+
+/// `TABLESAMPLE (..) [REPEATABLE (seed)]`, which travels as text in the place of a table hint.
+fn sample(parser: &mut Parser) -> Parsed<Expr> {
+    let (start, mut depth) = (parser.index(), 0);
+    parser.advance_token();
+    while depth > 0 || parser.peek_token_ref().token == Token::LParen || takes(parser, "REPEATABLE") {
+        match parser.next_token().token {
+            Token::LParen => depth += 1,
+            Token::RParen => depth -= 1,
+            Token::EOF => return parser.expected_ref(")", parser.peek_token_ref()),
+            _ => {}
+        }
+    }
+    let tokens: Vec<_> = (start..parser.index()).map(|at| parser.token_at(at).token.clone()).collect();
+    Ok(Expr::value(Value::Placeholder(spelled(&tokens))))
 }
 
 /// Any number of `LATERAL VIEW [OUTER] generator(..) table [[AS] column, ..]`.
@@ -124,7 +143,7 @@ fn lateral_views(parser: &mut Parser) -> Parsed<Vec<Join>> {
 /// `[AS] name [(column, ..)]`, if it comes next.
 pub(super) fn table_alias(parser: &mut Parser) -> Parsed<Option<TableAlias>> {
     if sees(parser, "TABLESAMPLE") {
-        return unsupported(parser, "TABLESAMPLE");
+        return unsupported(parser, "TABLESAMPLE of anything but a table");
     }
     let Some(name) = alias(parser)? else { return Ok(None) };
     let columns = if parser.peek_token_ref().token == Token::LParen { names(parser)? } else { Vec::new() };

@@ -71,6 +71,29 @@ pub(crate) fn tokens(text: &str, dialect: Dialect) -> Outcome<Vec<TokenWithSpan>
     Ok(tokens)
 }
 
+/// Text that has these tokens, and can stand within a comment.
+pub(crate) fn spelled(tokens: &[Token]) -> String {
+    let mut text = String::new();
+    for (position, token) in tokens.iter().enumerate() {
+        let is_tight = matches!(token, Token::LParen | Token::RParen | Token::Comma | Token::Period)
+            || position == 0
+            || matches!(tokens[position - 1], Token::LParen | Token::Period);
+        text += if is_tight { "" } else { " " };
+        text += &match token {
+            Token::SingleQuotedString(value) => {
+                let escaped = |ch: char| match ch {
+                    '\0' | '\'' | '\\' | '*' => format!("\\u{:04X}", u32::from(ch)),
+                    _ => ch.into(),
+                };
+                format!("'{}'", value.chars().map(escaped).collect::<String>())
+            }
+            Token::Word(word) if word.quote_style.is_some() => format!("`{}`", word.value.replace('`', "``")),
+            other => other.to_string(),
+        };
+    }
+    text
+}
+
 /// The token that `text` starts with, unless that is blank, and its length.
 fn next(text: &str, last: Option<&TokenWithSpan>, at: Location, dialect: Dialect) -> Outcome<(Option<Token>, usize)> {
     let follows_operand = last.is_some_and(|last| {

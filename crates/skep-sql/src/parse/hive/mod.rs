@@ -12,7 +12,7 @@ mod string;
 use std::any::TypeId;
 use std::cell::Cell;
 
-pub(crate) use lexer::tokens;
+pub(crate) use lexer::{spelled, tokens};
 use sqlparser::ast::{DataType, Expr, Ident, Statement};
 use sqlparser::dialect::{DatabricksDialect, Dialect, Precedence};
 use sqlparser::parser::{Parser, ParserError};
@@ -96,6 +96,10 @@ impl Dialect for Grammar {
     }
 
     fn supports_lambda_functions(&self) -> bool {
+        self.is_spark
+    }
+
+    fn supports_order_by_all(&self) -> bool {
         self.is_spark
     }
 
