@@ -80,6 +80,8 @@ struct Definition {
 enum Origin {
     Builtin(Dialect, Option<Kernel>),
     Declared(Option<Arc<Evaluation>>),
+    /// Declared, with a result that only estimates may use.
+    Typical(Dialect, Value),
 }
 
 type Evaluation = dyn Fn(&[Value]) -> Result<Value, EvalError> + Send + Sync;
@@ -135,6 +137,16 @@ impl Function {
         evaluation: impl Fn(&[Value]) -> Result<Value, EvalError> + Send + Sync + 'static,
     ) -> Function {
         self.with(|definition| definition.origin = Origin::Declared(Some(Arc::new(evaluation))))
+    }
+
+    /// Gives a result that is typical of it, such as today's value of a script's variable, in place of an evaluation.
+    /// Estimates use it, and compute with it as `dialect` does. No rewrite does.
+    pub fn with_typical_result(self, dialect: Dialect, value: Value) -> Function {
+        self.with(|definition| definition.origin = Origin::Typical(dialect, value))
+    }
+
+    pub(crate) fn typical_result(&self) -> Option<(Dialect, &Value)> {
+        if let Origin::Typical(dialect, value) = &self.0.origin { Some((*dialect, value)) } else { None }
     }
 
     fn with(mut self, change: impl FnOnce(&mut Definition)) -> Function {

@@ -5,6 +5,7 @@ mod cast;
 mod display;
 mod evaluate;
 mod op;
+mod typical;
 
 use std::cmp::Ordering;
 use std::fmt;

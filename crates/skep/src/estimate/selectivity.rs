@@ -53,10 +53,11 @@ pub(super) struct Conjunction<'e> {
 impl Estimate {
     /// The share of its rows that pass.
     pub(crate) fn selectivity(&self, predicate: &Expr) -> f64 {
-        Conjunction::of(predicate, &|column| self.column(column)).share
+        Conjunction::of(&predicate.typical(), &|column| self.column(column)).share
     }
 
     pub(super) fn filtered(&self, predicate: &Expr) -> Estimate {
+        let predicate = &predicate.typical();
         let Conjunction { share, evidence, restricted, verdicts } = Conjunction::of(predicate, &|it| self.column(it));
         let filter = |(id, column): &(ColumnId, ColumnEstimate)| {
             let own = restricted.iter().find(|restricted| restricted.operand.as_column() == Some(*id));
