@@ -57,6 +57,10 @@ pub struct OptimizeArgs {
     #[arg(long, default_value = "duckdb", value_parser = engine_parser())]
     pub engine: Engine,
 
+    /// For Hive and Spark, the value of `${NAME}` for binding and estimates; the output keeps `${NAME}`
+    #[arg(long, value_name = "NAME=VALUE", value_parser = definition)]
+    pub define: Vec<(String, String)>,
+
     /// What to print for each query
     #[arg(long, value_enum, default_value = "text")]
     pub format: Format,
@@ -143,6 +147,11 @@ pub enum ListFormat {
 pub enum CostModel {
     /// The sum of the joins' output rows, and nothing else
     Rows,
+}
+
+fn definition(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+    Ok((name.into(), value.into()))
 }
 
 fn engine_parser() -> impl TypedValueParser<Value = Engine> {

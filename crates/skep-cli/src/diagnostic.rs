@@ -73,11 +73,19 @@ impl Diagnostic {
 
     /// Prints it on standard error, in colour if that is a terminal.
     pub fn report(&self) {
+        self.report_as(Level::ERROR);
+    }
+
+    pub fn report_as_warning(&self) {
+        self.report_as(Level::WARNING);
+    }
+
+    fn report_as(&self, level: Level) {
         let snippet = self.place.as_ref().map(|place| {
             let mark = AnnotationKind::Primary.span(place.marked.clone());
             Snippet::source(&place.excerpt).path(&place.file).line_start(place.line).annotation(mark)
         });
-        print(Group::with_title(Level::ERROR.primary_title(&self.message)).elements(snippet));
+        print(Group::with_title(level.primary_title(&self.message)).elements(snippet));
     }
 }
 

@@ -14,7 +14,7 @@ pub struct PlanRecord<'a> {
     sql: &'a str,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     settings: &'a [&'static str],
-    plan: Node<'a>,
+    plan: Node,
     written_cost: f64,
     rules: BTreeMap<&'a str, u32>,
     stop: &'static str,
@@ -34,22 +34,22 @@ pub struct RuleRecord<'a> {
 }
 
 #[derive(Serialize)]
-struct Node<'a> {
+struct Node {
     op: &'static str,
     #[serde(flatten)]
-    scan: Option<ScannedTable<'a>>,
+    scan: Option<ScannedTable>,
     #[serde(skip_serializing_if = "Option::is_none")]
     kind: Option<&'static str>,
     rows: f64,
     cost: f64,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    inputs: Vec<Node<'a>>,
+    inputs: Vec<Node>,
 }
 
 #[derive(Serialize)]
-struct ScannedTable<'a> {
+struct ScannedTable {
     table: String,
-    alias: &'a str,
+    alias: String,
 }
 
 impl<'a> PlanRecord<'a> {
@@ -58,7 +58,7 @@ impl<'a> PlanRecord<'a> {
         PlanRecord {
             sql: &optimized.printed,
             settings: &optimized.settings,
-            plan: Node::new(&optimized.plan.root),
+            plan: Node::new(&optimized.plan.root, optimized),
             written_cost: report.written_cost.get(),
             rules: report.firings.iter().map(|(rule, firings)| (&**rule, *firings)).collect(),
             stop: if report.stop == Stop::Saturated { "saturated" } else { "budget" },
@@ -67,16 +67,19 @@ impl<'a> PlanRecord<'a> {
     }
 }
 
-impl<'a> Node<'a> {
-    fn new(node: &'a PhysicalNode) -> Node<'a> {
+impl Node {
+    fn new(node: &PhysicalNode, optimized: &Optimized) -> Node {
         let scan = match &node.operator {
             Operator::Scan(scan) => {
                 let path: Vec<&str> = scan.source.table.path().map(|name| &**name).collect();
-                Some(ScannedTable { table: path.join("."), alias: &scan.source.alias })
+                Some(ScannedTable {
+                    table: optimized.unmask(&path.join(".")),
+                    alias: optimized.unmask(&scan.source.alias),
+                })
             }
             _ => None,
         };
-        let inputs = node.inputs.iter().map(Node::new).collect();
+        let inputs = node.inputs.iter().map(|input| Node::new(input, optimized)).collect();
         let kind = if let Method::Exchange(exchange) = &node.method { Some(exchange.kind()) } else { None };
         Node { op: node.op_name(), scan, kind, rows: node.rows.get(), cost: node.cost.get(), inputs }
     }

@@ -10,6 +10,7 @@ mod json;
 mod optimize;
 mod output;
 mod rules;
+mod script;
 mod source;
 mod trace;
 

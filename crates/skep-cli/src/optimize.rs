@@ -7,18 +7,29 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use serde::Serialize;
-use skep::sql::{self, CatalogReader, Keys, Statement};
+use skep::sql::{self, CatalogReader, Keys, ScriptQuery, Session, Statement, Step};
 use skep::{Catalog, JoinRows, Operator, Optimizer, PhysicalPlan, Plan, Statistics, TableInstance};
 
 use crate::args::{CostModel, Format, OptimizeArgs};
 use crate::diagnostic::{Diagnostic, warn};
 use crate::output::Output;
+use crate::script::{Transcript, warn_of_concerns};
 use crate::source::{Source, is_stdin, read_catalog};
 use crate::{Status, trace};
+
+/// What becomes of a statement that is not refused.
+pub enum Outcome {
+    Planned(Box<Optimized>),
+    /// Its queries are not planned, for this reason.
+    Kept(&'static str),
+    NoQuery,
+}
 
 /// The result of one query.
 pub struct Optimized {
     pub plan: PhysicalPlan,
+    /// Its place in a Hive or Spark script.
+    pub query: Option<Box<ScriptQuery>>,
     /// The plan as text for the text format, and as SQL for the others.
     pub printed: String,
     /// The `SET` statements under which the engine runs that SQL as planned.
@@ -41,6 +52,8 @@ struct Planner<'a> {
     optimizer: Optimizer,
     catalog: Catalog,
     statistics: Statistics,
+    /// For Hive and Spark, what the statements so far have done.
+    session: Option<Session>,
     /// The aliases of the tables in the queries so far.
     aliases: BTreeSet<Arc<str>>,
     /// Those of the tables that have no statistics.
@@ -76,6 +89,9 @@ fn check_stdin(args: &OptimizeArgs) -> Result<(), Diagnostic> {
 }
 
 fn configure(args: &OptimizeArgs) -> Result<Optimizer, Diagnostic> {
+    if !args.define.is_empty() && !args.engine.operators().exchange {
+        return Err(Diagnostic::new(format!("the engine {} has no variables to define", args.engine)));
+    }
     let mut optimizer = Optimizer::new();
     if let Some(rules) = &args.only {
         optimizer = optimizer.only(rules).map_err(Diagnostic::new)?;
@@ -109,7 +125,20 @@ impl<'a> Planner<'a> {
             statistics.add_observed_json(&source.text).map_err(|error| Diagnostic::in_statistics(&source, &error))?;
         }
         statistics.warnings(&catalog).iter().for_each(warn);
-        Ok(Planner { args, optimizer, catalog, statistics, aliases: BTreeSet::new(), unmeasured: BTreeSet::new() })
+        let session = args.engine.operators().exchange.then(|| {
+            let mut session = Session::new(args.engine.clone(), catalog.clone(), statistics.clone());
+            args.define.iter().for_each(|(name, value)| session.define(name, value));
+            session
+        });
+        Ok(Planner {
+            args,
+            optimizer,
+            catalog,
+            statistics,
+            session,
+            aliases: BTreeSet::new(),
+            unmeasured: BTreeSet::new(),
+        })
     }
 
     fn plan_files(&mut self, output: &mut Output) -> io::Result<()> {
@@ -130,50 +159,95 @@ impl<'a> Planner<'a> {
     fn plan_script(&mut self, source: &Source, output: &mut Output) -> io::Result<()> {
         let statements: Vec<Statement> = sql::statements_in(&source.text, self.args.engine.dialect()).collect();
         let is_one_of_many = statements.len() > 1 || self.args.files.len() > 1;
+        let is_transcribed = self.session.is_some() && self.args.format == Format::Sql;
+        let mut transcript = is_transcribed.then(|| Transcript::new(source));
         for statement in &statements {
             let origin = format_args!("{}:{}", source.name, statement.line());
             tracing::info!(target: "skep::cli", at = %origin, "query");
-            match self.plan_in_isolation(source, statement) {
-                Ok(optimized) => output.plan(&optimized, is_one_of_many.then_some(origin))?,
-                Err(error) => output.refuse_query(&error, statement.text())?,
+            match (self.plan_in_isolation(source, statement), &mut transcript) {
+                (outcome, Some(transcript)) => transcript.add(statement, outcome, output)?,
+                (Ok(Outcome::Planned(optimized)), None) => {
+                    warn_of_concerns(source, &optimized);
+                    output.plan(&optimized, is_one_of_many.then_some(origin))?;
+                }
+                (Ok(Outcome::Kept(reason)), None) => {
+                    output.refuse(&Diagnostic::in_statement(source, statement, format_args!("no plan: {reason}")))?;
+                }
+                (Ok(Outcome::NoQuery), None) => {}
+                (Err(error), None) => output.refuse_query(&error, statement.text())?,
             }
             if self.args.trace {
                 // Each result then follows its own trace.
                 output.flush()?;
             }
         }
-        Ok(())
+        transcript.map_or(Ok(()), |transcript| transcript.finish(statements.last(), output))
     }
 
-    /// Even a bug that one query meets does not stop the ones after it. They share nothing that planning changes.
-    fn plan_in_isolation(&mut self, source: &Source, statement: &Statement) -> Result<Optimized, Diagnostic> {
+    /// Even a bug that one query meets does not stop the ones after it.
+    fn plan_in_isolation(&mut self, source: &Source, statement: &Statement) -> Result<Outcome, Diagnostic> {
         catch_unwind(AssertUnwindSafe(|| self.plan(source, statement))).unwrap_or_else(|_| {
             Err(Diagnostic::in_statement(source, statement, "internal error: this query has met a bug in skep"))
         })
     }
 
-    fn plan(&mut self, source: &Source, statement: &Statement) -> Result<Optimized, Diagnostic> {
+    fn plan(&mut self, source: &Source, statement: &Statement) -> Result<Outcome, Diagnostic> {
         let located = |error| Diagnostic::in_sql(source, &error);
         let mut micros = Micros::default();
-        let query = timed(&mut micros.parse, || statement.parse(&self.args.engine)).map_err(located)?;
-        let bound = timed(&mut micros.bind, || query.bind(&self.catalog)).map_err(located)?;
-        for TableInstance { alias, table, .. } in tables(&bound) {
+        let (bound, query) = match &mut self.session {
+            None => {
+                let query = timed(&mut micros.parse, || statement.parse(&self.args.engine)).map_err(located)?;
+                (timed(&mut micros.bind, || query.bind(&self.catalog)).map_err(located)?, None)
+            }
+            Some(session) => match timed(&mut micros.bind, || session.read(statement)).map_err(located)? {
+                Step::Query(query) => (query.plan().clone(), Some(query)),
+                Step::Kept(reason) => return Ok(Outcome::Kept(reason)),
+                _ => return Ok(Outcome::NoQuery),
+            },
+        };
+        let statistics = query.as_ref().map_or(&self.statistics, |query| query.statistics());
+        let plan = timed(&mut micros.optimize, || self.optimizer.optimize(&bound, statistics))
+            .map_err(|error| Diagnostic::in_statement(source, statement, error))?;
+        if let Some((session, query)) = self.session.as_mut().zip(query.as_ref()) {
+            session.record(query, &plan);
+        }
+        let settings = query.as_ref().and_then(|_| sql::settings(&plan).ok()).unwrap_or_default();
+        let mut optimized = Optimized { plan, query, printed: String::new(), settings, micros };
+        self.note_tables(&bound, &optimized);
+        optimized.printed = timed(&mut micros.print, || self.print(&optimized, source, statement))?;
+        Ok(Outcome::Planned(Box::new(Optimized { micros, ..optimized })))
+    }
+
+    fn note_tables(&mut self, bound: &Plan, optimized: &Optimized) {
+        let statistics = optimized.query.as_ref().map_or(&self.statistics, |query| query.statistics());
+        for TableInstance { alias, table, .. } in tables(bound) {
             self.aliases.insert(alias.clone());
-            if self.statistics.table(table).is_none_or(|statistics| statistics.rows.is_none()) {
-                self.unmeasured.insert(table.name.clone());
+            if statistics.table(table).is_none_or(|statistics| statistics.rows.is_none()) {
+                self.unmeasured.insert(optimized.unmask(&table.name).into());
             }
         }
-        let plan = timed(&mut micros.optimize, || self.optimizer.optimize(&bound, &self.statistics))
-            .map_err(|error| Diagnostic::in_statement(source, statement, error))?;
-        let printed = timed(&mut micros.print, || match self.args.format {
-            Format::Text if self.args.evidence => Ok(format!("{plan:#}")),
-            Format::Text => Ok(plan.to_string()),
-            Format::Cbo => Ok(plan.to_logical().to_cbo()),
-            Format::Sql | Format::Json => sql::to_sql(&plan),
-        })
-        .map_err(|error| Diagnostic::in_statement(source, statement, error))?;
-        let settings = sql::settings(&plan).unwrap_or_default();
-        Ok(Optimized { plan, printed, settings, micros })
+    }
+
+    fn print(&self, optimized: &Optimized, source: &Source, statement: &Statement) -> Result<String, Diagnostic> {
+        let plan = &optimized.plan;
+        match (self.args.format, &optimized.query) {
+            (Format::Text, _) if self.args.evidence => Ok(optimized.unmask(&format!("{plan:#}"))),
+            (Format::Text, _) => Ok(optimized.unmask(&plan.to_string())),
+            (Format::Cbo, _) => Ok(optimized.unmask(&plan.to_logical().to_cbo())),
+            // A script's statement is printed only if it is to be replaced.
+            (Format::Sql, Some(_)) => Ok(String::new()),
+            (Format::Json, Some(query)) => query.sql(plan).map_err(|error| Diagnostic::in_sql(source, &error)),
+            (Format::Sql | Format::Json, None) => {
+                sql::to_sql(plan).map_err(|error| Diagnostic::in_statement(source, statement, error))
+            }
+        }
+    }
+}
+
+impl Optimized {
+    /// Puts a script's variables back into text from the plan.
+    pub fn unmask(&self, text: &str) -> String {
+        self.query.as_ref().map_or_else(|| text.into(), |query| query.unmask(text))
     }
 }
 

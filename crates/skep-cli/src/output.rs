@@ -29,10 +29,7 @@ impl Output {
         match (self.format, origin) {
             (Format::Text | Format::Cbo, Some(origin)) => self.paragraph(format_args!("-- {origin}\n{printed}")),
             (Format::Text | Format::Cbo, None) => self.paragraph(printed),
-            (Format::Sql, _) => {
-                let settings: String = optimized.settings.iter().flat_map(|setting| [setting, ";\n"]).collect();
-                self.paragraph(format_args!("{settings}{printed};"))
-            }
+            (Format::Sql, _) => self.paragraph(format_args!("{printed};")),
             (Format::Json, _) => json::write_line(&mut self.out, &PlanRecord::new(optimized)),
         }
     }
@@ -49,6 +46,16 @@ impl Output {
         self.status = Status::Refused;
         error.report();
         if self.format == Format::Json { json::write_line(&mut self.out, &ErrorRecord { error }) } else { Ok(()) }
+    }
+
+    /// Reports a statement of a script that is left as it is written.
+    pub fn pass_over(&mut self, error: &Diagnostic) {
+        self.status = Status::Refused;
+        error.report_as_warning();
+    }
+
+    pub fn verbatim(&mut self, text: impl Display) -> io::Result<()> {
+        write!(self.out, "{text}")
     }
 
     pub fn flush(&mut self) -> io::Result<()> {

@@ -1,5 +1,7 @@
 //! The `skep` binary, as a user calls it.
 
+mod scripts;
+
 use std::fs::{self, File};
 use std::io;
 use std::process::{Command, Output};

@@ -13,6 +13,7 @@ mod path;
 mod print;
 mod query;
 mod script;
+mod session;
 mod type_name;
 
 pub use ddl::{CatalogReader, Keys, catalog, extend_catalog};
@@ -20,3 +21,4 @@ pub use error::Error;
 pub use print::*;
 pub use query::{Query, plan};
 pub use script::{Statement, statements, statements_in};
+pub use session::{Concern, ScriptQuery, Session, Step};

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-from . import hive, session, spark
+from . import hive, nightly, session, spark
 from .case import Case, Unrunnable, parse
 
 SAMPLED = 6
@@ -48,9 +48,14 @@ def fixtures_in_hiveql(context: Context) -> bool:
     return hive.check(context.spark, context.cases("hive"), context.verbose)
 
 
+def nightly_script(context: Context) -> bool:
+    return nightly.check(context.spark, context.binaries / "skep")
+
+
 CHECKS: dict[str, Callable[[Context], bool]] = {
     "hive": fixtures_in_hiveql,
     "spark": fixtures_on_spark,
+    "nightly": nightly_script,
 }
 """Each prints its findings, returns whether it passes, and leaves the session as it found it."""
 

@@ -32,6 +32,11 @@ impl Editor {
         Ok(())
     }
 
+    /// Removes what was declared under this very name, if anything was.
+    pub(crate) fn remove_declared(&mut self, path: &Path) -> Outcome<()> {
+        if path.declared(&self.catalog).is_some() { self.remove(path) } else { Ok(()) }
+    }
+
     /// The tables that have an index or a constraint with this name. In different schemas there may be several.
     pub(super) fn owners_of_index(&self, name: &str) -> Vec<Table> {
         let owns = |table: &Table| table.named_constraints.iter().any(|it| it.name.eq_ignore_ascii_case(name));

@@ -21,7 +21,7 @@ use sqlparser::tokenizer::Span;
 use crate::error::{Error, Fault, Outcome};
 use crate::parse::{DuckDb, Syntax};
 use crate::path::{Entry, Path};
-use crate::script::{Lexicon, Statement, statements_in};
+use crate::script::{Statement, statements_in};
 use crate::type_name::data_type;
 
 /// Reads a catalog from `CREATE`, `ALTER` and `DROP` statements for tables, views and indexes.
@@ -119,7 +119,7 @@ impl Editor {
     /// Applies one statement, and returns its foreign keys to tables that do not exist yet.
     pub fn execute(&mut self, statement: &Statement) -> Outcome<Vec<Reference>> {
         self.references.clear();
-        let is_hive_first = Lexicon::of(self.reader.dialect) != Lexicon::Standard || self.reader.keys == Keys::All;
+        let is_hive_first = self.reader.dialect.descends_from_hive() || self.reader.keys == Keys::All;
         match (Command::read(statement, self.reader.keys), parse(statement.text())) {
             (Ok(Some(command @ (Command::Use(_) | Command::Irrelevant))), _) | (Ok(Some(command)), Err(_)) => {
                 self.run(&command)?;
@@ -142,12 +142,18 @@ impl Editor {
     }
 
     fn column_type(&self, written: &ast::DataType) -> DataType {
-        // Hive and Spark pad such a column, and what it is compared with.
-        let is_padded = matches!(written, ast::DataType::Char(Some(_)) | ast::DataType::Character(Some(_)));
-        if is_padded && Lexicon::of(self.reader.dialect) != Lexicon::Standard {
-            return DataType::Opaque(written.to_string().into());
+        let (plain, spelling) = (data_type(written), written.to_string().to_ascii_uppercase());
+        match plain {
+            _ if !self.reader.dialect.descends_from_hive() => plain,
+            DataType::Decimal { .. } if !spelling.contains('(') => DataType::Decimal { precision: 10, scale: 0 },
+            // These engines pad such a column, and what it is compared with.
+            DataType::Text if spelling.starts_with("CHAR(") || spelling.starts_with("CHARACTER(") => {
+                DataType::Opaque(spelling.into())
+            }
+            // Spark's TIMESTAMP is in the session's time zone, and this is another type.
+            DataType::Timestamp if spelling == "TIMESTAMP_NTZ" => DataType::Opaque(spelling.into()),
+            _ => plain,
         }
-        data_type(written)
     }
 
     fn apply(&mut self, parsed: &ast::Statement, written: &Statement) -> Outcome<()> {

@@ -98,8 +98,9 @@ impl Lexicon {
             }
             '\\' if !is_standard && rest.starts_with(';') => Some(2),
             '$' if is_standard => dollar_quote_length(text),
+            _ if !is_standard && word_length(text) > 0 => Some(word_length(text)),
             '/' if rest.starts_with('*') => None,
-            _ if is_word_part(first) => text.find(|c| !(is_word_part(c) || is_standard && c == '$')),
+            _ if is_word_part(first) => text.find(|c| !is_word_part(c) && c != '$'),
             _ => Some(first.len_utf8()),
         };
         length.unwrap_or(text.len())
@@ -127,6 +128,23 @@ fn block_comment_length(text: &[u8]) -> Option<usize> {
         };
     }
     Some(at)
+}
+
+/// The length of the word that `text` starts with, of which variables may be parts.
+fn word_length(text: &str) -> usize {
+    let letter = |rest: &str| rest.chars().next().filter(|next| is_word_part(*next)).map(char::len_utf8);
+    let mut at = 0;
+    while let Some(length) = letter(&text[at..]).or_else(|| variable_length(&text[at..])) {
+        at += length;
+    }
+    at
+}
+
+/// The length of the `${name}` that `text` starts with.
+pub(crate) fn variable_length(text: &str) -> Option<usize> {
+    let rest = text.strip_prefix("${")?;
+    let name = rest.find(|c| !is_word_part(c) && !":.-".contains(c))?;
+    (name > 0 && rest[name..].starts_with('}')).then_some(name + 3)
 }
 
 pub(crate) fn is_word_part(c: char) -> bool {

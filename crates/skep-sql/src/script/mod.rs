@@ -4,7 +4,7 @@ mod lex;
 
 use std::ops::Range;
 
-pub(crate) use lex::Lexicon;
+pub(crate) use lex::{Lexeme, Lexicon, is_word_part, variable_length};
 use skep_plan::Dialect;
 use sqlparser::tokenizer::Location;
 
@@ -16,6 +16,13 @@ pub struct Statement<'a> {
     text: &'a str,
     start: Position,
     lexicon: Lexicon,
+}
+
+/// A statement that owns its text.
+#[derive(Debug)]
+pub(crate) struct Located {
+    text: String,
+    place: Statement<'static>,
 }
 
 /// A place in a script.
@@ -65,6 +72,36 @@ impl<'a> Statement<'a> {
         self.start.offset..self.start.offset + self.text.len()
     }
 
+    /// Whether its script needs no `;` after it: it has one, or the statement ends with its line.
+    pub fn is_terminated_in(&self, script: &str) -> bool {
+        let rest = script.get(self.span().end..).unwrap_or_default();
+        self.text.starts_with('!') || self.lexicon.tokens(rest).next().is_some_and(|next| &rest[next] == ";")
+    }
+
+    pub(crate) fn lexicon(&self) -> Lexicon {
+        self.lexicon
+    }
+
+    /// Another text under the same lexical rules, as a script of its own.
+    pub(crate) fn with_text<'b>(&self, text: &'b str) -> Statement<'b> {
+        Statement { text, start: Position { offset: 0, line: 1, column: 1 }, lexicon: self.lexicon }
+    }
+
+    pub(crate) fn located(&self) -> Located {
+        Located { text: self.text.into(), place: Statement { text: "", start: self.start, lexicon: self.lexicon } }
+    }
+
+    /// An error about the statement as a whole.
+    pub(crate) fn refusal(&self, message: impl Into<String>) -> Error {
+        self.refusal_at(0..self.text.len(), message)
+    }
+
+    /// An error about these bytes of the statement.
+    pub(crate) fn refusal_at(&self, place: Range<usize>, message: impl Into<String>) -> Error {
+        let Position { offset, line, column } = self.start.after(&self.text[..place.start]);
+        Error { message: message.into(), line, column, span: offset..offset + place.len() }
+    }
+
     /// The offset within the statement of one of the parser's locations. An empty location is the start.
     pub(crate) fn offset_of(&self, location: Location) -> usize {
         let [lines, columns] = [location.line, location.column].map(|count| count.saturating_sub(1) as usize);
@@ -76,8 +113,13 @@ impl<'a> Statement<'a> {
     pub(crate) fn locate(&self, fault: Fault) -> Error {
         let (from, to) = (self.offset_of(fault.at.start), self.offset_of(fault.at.end));
         let length = if to > from { to - from } else { self.lexicon.token_length(&self.text[from..]) };
-        let Position { offset, line, column } = self.start.after(&self.text[..from]);
-        Error { message: fault.message, line, column, span: offset..offset + length }
+        self.refusal_at(from..from + length, fault.message)
+    }
+}
+
+impl Located {
+    pub fn statement(&self) -> Statement<'_> {
+        Statement { text: &self.text, ..self.place }
     }
 }
 

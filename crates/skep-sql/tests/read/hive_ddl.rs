@@ -60,6 +60,8 @@ fn keys_count_if_relied_on_or_trusted(#[case] rest: &str, #[case] declared: &str
 
 #[rstest]
 #[case("string", DataType::Text)]
+#[case("decimal", DataType::Decimal { precision: 10, scale: 0 })]
+#[case("timestamp_ntz", DataType::Opaque("TIMESTAMP_NTZ".into()))]
 #[case("char(3)", DataType::Opaque("CHAR(3)".into()))]
 #[case("uniontype<int,string>", DataType::Opaque("uniontype<int,string>".into()))]
 fn types(#[case] name: &str, #[case] expected: DataType) {

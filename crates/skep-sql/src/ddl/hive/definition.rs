@@ -110,9 +110,13 @@ impl Definition {
 }
 
 impl Editor {
-    /// Creates a table or a view. Given the columns of its query, a view becomes a table as well.
-    pub(crate) fn define(&mut self, definition: &Definition, produced: Option<Vec<TableColumn>>) -> Outcome<()> {
-        let path = self.qualified(definition.path.clone());
+    /// Creates a table or a view under a name. Given the columns of its query, a view becomes a table as well.
+    pub(crate) fn define(
+        &mut self,
+        definition: &Definition,
+        path: Path,
+        produced: Option<Vec<TableColumn>>,
+    ) -> Outcome<()> {
         let mut table = Table::new(path.name.clone());
         table.schema = path.schema.clone();
         if !self.make_room(&path, definition.or_replace, definition.if_not_exists)? {

@@ -4,7 +4,7 @@ mod definition;
 mod element;
 mod layout;
 
-pub(crate) use definition::Definition;
+pub(crate) use definition::{Body, Definition, Kind};
 use element::Element;
 pub(super) use layout::renumber_layout;
 use sqlparser::dialect::Dialect;
@@ -88,7 +88,7 @@ impl Command {
 impl Editor {
     pub(super) fn run(&mut self, command: &Command) -> Outcome<()> {
         match command {
-            Command::Create(definition) => self.define(definition, None),
+            Command::Create(definition) => self.define(definition, self.qualified(definition.path.clone()), None),
             Command::Add(path, elements) => {
                 let mut table = self.table(&self.qualified(path.clone()))?;
                 self.add_elements(&mut table, elements)?;
