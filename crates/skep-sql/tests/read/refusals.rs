@@ -120,6 +120,6 @@ fn unsupported(#[case] marked: &str, #[case] construct: &str) {
 
 #[test]
 fn other_engines() {
-    let read = |query: &str| skep_sql::plan(query, &Catalog::new(), Engine::Hive);
-    check("«SELECT» 1", "reading SQL for the engine `hive` is not supported yet", read);
+    let read = |query: &str| skep_sql::plan(query, &Catalog::new(), Engine::Postgres);
+    check("«SELECT» 1", "reading SQL for the engine `postgres` is not supported yet", read);
 }
