@@ -121,15 +121,21 @@ fn the_nightly_script_comes_out_whole(#[values("spark", "spark-legacy")] engine:
         .with("schema.sql", include_str!("../../../../fixtures/nightly/catalog.sql"))
         .with("stats.json", include_str!("../../../../fixtures/nightly/stats.json"));
     let defined = "--define day=2031-07-09 --define since=2031-07-08 --define mart=planned";
-    let Run { stdout, stderr, .. } =
+    let Run { status, stdout, stderr } =
         folder.optimize(&format!("--stats stats.json --engine {engine} --format sql {defined}"), script);
+    assert_eq!(status, 0, "{stderr}");
     let is_no_query =
         |line: &&str| ["--", "SET", "USE", "DROP", "ALTER", "ANALYZE"].iter().any(|it| line.starts_with(it));
     assert!(script.lines().filter(is_no_query).all(|line| stdout.contains(line)));
     assert!(
         stdout.contains("-- before refunds; see step 4") && !stdout.contains("2031") && !stdout.contains("planned")
     );
-    for line in [":33: rewritten", ":165: every partition of `refunds`", ":179: copied: a multi-insert"] {
+    for line in [
+        ":33: rewritten",
+        ":93: the join key `stg_sales.customer_id` is NULL in 25%",
+        ":165: every partition of `refunds`",
+        ":179: copied: a multi-insert",
+    ] {
         assert!(stderr.contains(line), "{line} in {stderr}");
     }
 }
