@@ -1,3 +1,5 @@
+mod cluster;
+
 use rstest::rstest;
 use skep_plan::{
     Aggregate, Apply, ColumnSet, DataType, Definition, Engine, Expr, Header, Ids, Join, JoinKind, Opaque, Operator,
