@@ -1,5 +1,6 @@
 """Hive's own parser, from the jars that come with Spark."""
 
+import tempfile
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,12 +15,18 @@ from .tally import Tally
 class HiveParser:
     def __init__(self, spark: SparkSession) -> None:
         jvm: Any = spark._jvm
-        self._driver = jvm.org.apache.hadoop.hive.ql.parse.ParseDriver()
+        hive = jvm.org.apache.hadoop.hive
+        # The lexer takes any text in backticks only if it has a configuration. That comes in a context, which wants the
+        # paths of a session, though parsing writes nothing there.
+        settings = hive.conf.HiveConf()
+        for name in ("_hive.hdfs.session.path", "_hive.local.session.path"):
+            settings.set(name, tempfile.gettempdir())
+        self._driver, self._context = hive.ql.parse.ParseDriver(), hive.ql.Context(settings)
 
     def objection(self, statement: str) -> str | None:
         """Why the statement is not HiveQL, if it is not."""
         try:
-            self._driver.parse(statement)
+            self._driver.parse(statement, self._context, False)
         except Py4JJavaError as error:
             return str(error.java_exception.toString())
         return None
