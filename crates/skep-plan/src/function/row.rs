@@ -30,6 +30,8 @@ pub(super) enum Kind {
     Any,
     /// Anything, converted to text.
     AsText,
+    /// A date, a timestamp or text, passed as it is.
+    Moment,
     /// A type without a model.
     Opaque(&'static str),
 }
@@ -51,7 +53,7 @@ impl Kind {
             Kind::Timestamp => DataType::Timestamp,
             Kind::Interval => DataType::Interval,
             Kind::Opaque(name) => DataType::Opaque(name.into()),
-            Kind::Decimal | Kind::Any => return None,
+            Kind::Decimal | Kind::Any | Kind::Moment => return None,
         })
     }
 }

@@ -51,17 +51,17 @@ fn numeric_rank(ty: &DataType) -> Option<u32> {
     })
 }
 
-/// The cost of passing an argument. Hive's functions convert text and dates in ways of their own, which no cast
+/// The cost of passing an argument. Hive's functions refuse text and dates, or convert them in ways that no cast
 /// reproduces, so only Spark's conversions of those are spelled out.
 pub(super) fn implicit_cost(variant: Variant, arg: &DataType, parameter: Kind) -> Option<u32> {
     let Some(ty) = parameter.ty() else {
-        return (parameter == Kind::Any || matches!(arg, Decimal { .. })).then_some(1);
+        return (parameter == Kind::Any || matches!(arg, Date | Timestamp | Text)).then_some(1);
     };
     match (arg, &ty, numeric_rank(arg).zip(numeric_rank(&ty))) {
         _ if *arg == ty => Some(0),
         (Null, ..) => Some(10),
         (_, _, Some((from, to))) if from < to => Some(10 + to - from),
-        (_, Text, _) if arg.is_integer() || *arg == Date => Some(50),
+        _ if parameter == Kind::AsText && (arg.is_integer() || *arg == Date) => Some(50),
         _ if variant == Variant::Hive => None,
         (Date, Timestamp, _) | (Timestamp, Date, _) => Some(10),
         (Text, Double | Date, _) => Some(20),

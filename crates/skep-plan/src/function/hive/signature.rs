@@ -138,9 +138,16 @@ pub(super) fn like_failure(variant: Variant, args: &[Expr]) -> Failure {
     }
 }
 
-/// A bad pattern or format fails on every row or on none, if it is a constant.
+/// A constant pattern or format fails on every row or on none, and so moves as freely as what overflows.
 pub(super) fn pattern_failure(args: &[Expr], _: &DataType) -> Failure {
-    if args.iter().skip(1).all(|arg| arg.as_literal().is_some()) { Failure::Never } else { Failure::Partial }
+    let failure = |arg: &Expr| if arg.as_literal().is_some() { Failure::Overflow } else { Failure::Partial };
+    args.iter().skip(1).map(failure).max().unwrap_or(Failure::Never)
+}
+
+/// Hive 2 fails on a negative length.
+pub(super) fn padding_failure(args: &[Expr], _: &DataType) -> Failure {
+    let is_plain = matches!(args.get(1).and_then(Expr::as_literal), Some(Value::Integer(0..)));
+    if is_plain { Failure::Never } else { Failure::Partial }
 }
 
 /// Without a format, Spark's `to_date` and `to_timestamp` are casts.

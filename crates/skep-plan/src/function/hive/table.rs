@@ -113,7 +113,7 @@ fn strings(v: Variant) -> Vec<Row> {
         lenient(&["regexp_replace"], 80).takes(&[Text, Text, Text], Text).fails(partial),
         lenient(&["regexp_extract"], 80).takes(&[Text, Text], Text).takes(&[Text, Text, Int], Text).fails(partial),
         lenient(&["split"], 60).takes(&[Text, Text], Opaque("ARRAY<STRING>")).fails(signature::pattern_failure),
-        row(&["concat", "||"], 8).takes(&[Text], Text).variadic().kernel(text::concat),
+        row(&["concat", "||"], 8).takes(&[AsText], Text).variadic().kernel(text::concat),
         loose(&["concat_ws"], 10).takes(&[Text, Text], Text).variadic().kernel(text::concat_ws),
         row(&["length"], 4).takes(&[Text], Int).kernel(text::length),
         row(&["char_length", "character_length"], 4).takes(&[Text], Int).kernel(text::length),
@@ -135,8 +135,8 @@ fn strings(v: Variant) -> Vec<Row> {
         row(&["find_in_set"], 12).takes(&[Text, Text], Int),
         row(&["ascii"], 2).takes(&[Text], Int),
         row(&["levenshtein"], 100).takes(&[Text, Text], Int),
-        lenient(&["lpad"], 12).takes(&[Text, Int, Text], Text),
-        lenient(&["rpad"], 12).takes(&[Text, Int, Text], Text),
+        lenient(&["lpad"], 12).takes(&[Text, Int, Text], Text).fails(signature::padding_failure),
+        lenient(&["rpad"], 12).takes(&[Text, Int, Text], Text).fails(signature::padding_failure),
         row(&["repeat"], 12).takes(&[Text, Int], Text).fails(|_, _| Failure::Overflow),
         lenient(&["sha2"], 80).takes(&[Text, Int], Text),
         row(&["crc32"], 20).takes(&[Text], BigInt),
@@ -156,7 +156,7 @@ fn strings(v: Variant) -> Vec<Row> {
 #[rustfmt::skip]
 fn dates(v: Variant) -> Vec<Row> {
     // Spark casts what it is given to a date. Hive reads it in a way of its own, and gives NULL if it cannot.
-    let (day, moment) = if v.is_spark() { (Date, Timestamp) } else { (Any, Any) };
+    let (day, moment) = if v.is_spark() { (Date, Timestamp) } else { (Moment, Moment) };
     let dated = |names, cost| row(names, cost).nulls_by(move |args, _| match args.first().map(Expr::ty) {
         Some(DataType::Date | DataType::Timestamp) if v.is_spark() || args.len() == 1 => Nulls::Propagates,
         _ => Nulls::Strict,
@@ -183,8 +183,8 @@ fn dates(v: Variant) -> Vec<Row> {
         lenient(&["from_unixtime"], 60).takes(&[BigInt], Text).takes(&[BigInt, Text], Text)
             .fails(signature::pattern_failure),
         // Text that a format does not fit fails in ANSI mode, and otherwise if an older parser would have read it.
-        lenient(&["unix_timestamp"], 60).takes(&[Any], BigInt).takes(&[Any, Text], BigInt).fails(parsing(v)),
-        lenient(&["to_unix_timestamp"], 60).takes(&[Any], BigInt).takes(&[Any, Text], BigInt).fails(parsing(v)),
+        lenient(&["unix_timestamp"], 60).takes(&[Moment], BigInt).takes(&[Moment, Text], BigInt).fails(parsing(v)),
+        lenient(&["to_unix_timestamp"], 60).takes(&[Moment], BigInt).takes(&[Moment, Text], BigInt).fails(parsing(v)),
         row(&["unix_timestamp"], 0).takes(&[], BigInt).volatility(Volatility::Stable),
         lenient(&["from_utc_timestamp"], 20).takes(&[moment, Text], Timestamp).fails(signature::pattern_failure),
         lenient(&["to_utc_timestamp"], 20).takes(&[moment, Text], Timestamp).fails(signature::pattern_failure),
@@ -197,10 +197,9 @@ fn dates(v: Variant) -> Vec<Row> {
 
 /// How the reading of a time from the first argument fails.
 fn parsing(variant: Variant) -> impl Fn(&[Expr], &DataType) -> Failure {
-    move |args, _| match args {
-        [first, ..] if matches!(first.ty(), DataType::Date | DataType::Timestamp) => Failure::Never,
-        _ if variant == Variant::Hive => Failure::Never,
-        _ => Failure::Partial,
+    move |args, ty| match args {
+        [first, ..] if variant.is_spark() && *first.ty() == DataType::Text => Failure::Partial,
+        _ => signature::pattern_failure(args, ty),
     }
 }
 
@@ -231,9 +230,9 @@ fn spark(v: Variant) -> Vec<Row> {
         lenient(&["date_trunc"], 8).takes(&[Text, Timestamp], Timestamp),
         lenient(&["make_date"], 6).takes(&[Int, Int, Int], Date).fails(in_ansi).kernel(temporal::make_date),
         lenient(&["to_date"], 20).expands(move |args| signature::conversion(v, args, DataType::Date))
-            .takes(&[Any, Text], Date).fails(partial),
+            .takes(&[Moment, Text], Date).fails(partial),
         lenient(&["to_timestamp"], 20).expands(move |args| signature::conversion(v, args, DataType::Timestamp))
-            .takes(&[Any, Text], Timestamp).fails(partial),
+            .takes(&[Moment, Text], Timestamp).fails(partial),
         row(&["now"], 0).takes(&[], Timestamp).volatility(Volatility::Stable),
         loose(&["element_at"], 4), loose(&["try_element_at"], 4), loose(&["array_join"], 20),
         loose(&["array_distinct"], 40), loose(&["to_json"], 200), loose(&["from_json"], 200),
@@ -250,10 +249,10 @@ fn spark(v: Variant) -> Vec<Row> {
 /// Hive's functions of the calendar give text.
 fn hive() -> Vec<Row> {
     vec![
-        lenient(&["to_date"], 20).takes(&[Any], Date),
-        lenient(&["add_months"], 6).takes(&[Any, Int], Text),
-        lenient(&["last_day"], 6).takes(&[Any], Text),
-        lenient(&["next_day"], 6).takes(&[Any, Text], Text),
-        lenient(&["trunc"], 8).takes_each(&[Date, Timestamp, Text], &[Any, Text], Text),
+        lenient(&["to_date"], 20).takes(&[Moment], Date),
+        lenient(&["add_months"], 6).takes(&[Moment, Int], Text),
+        lenient(&["last_day"], 6).takes(&[Moment], Text),
+        lenient(&["next_day"], 6).takes(&[Moment, Text], Text),
+        lenient(&["trunc"], 8).takes(&[Moment, Text], Text),
     ]
 }
