@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-from . import hive, nightly, session, spark
+from . import hive, nightly, scalars, session, spark
 from .case import Case, Unrunnable, parse
 
 SAMPLED = 6
@@ -56,6 +56,7 @@ CHECKS: dict[str, Callable[[Context], bool]] = {
     "hive": fixtures_in_hiveql,
     "spark": fixtures_on_spark,
     "nightly": nightly_script,
+    "scalars": lambda context: scalars.check(context.spark, context.binaries, context.verbose),
 }
 """Each prints its findings, returns whether it passes, and leaves the session as it found it."""
 

@@ -22,10 +22,10 @@ pub(super) fn digits(variant: Variant, ty: &DataType) -> Option<Digits> {
     })
 }
 
-/// The same for the operand of an operator, where Spark gives an integer literal only the digits that it is written with.
+/// The same for the operand of an operator, where an integer literal has only the digits that it is written with.
 pub(super) fn decimal_digits(variant: Variant, operand: Operand) -> Option<Digits> {
     match operand.literal {
-        Some(Value::Integer(value)) if variant.is_spark() && *operand.ty != TinyInt => {
+        Some(Value::Integer(value)) if variant == Variant::Hive || *operand.ty != TinyInt => {
             Some((literal::length(*value), 0))
         }
         _ => digits(variant, operand.ty),
@@ -51,7 +51,9 @@ fn numeric_rank(ty: &DataType) -> Option<u32> {
     })
 }
 
-/// The cost of passing an argument. Hive's functions refuse text and dates, or convert them in ways that no cast
+/// The cost of passing an argument. A conversion that is listed here is left unwritten, so every function must make it.
+///
+/// Hive's functions refuse text and dates, or convert them in ways that no cast
 /// reproduces, so only Spark's conversions of those are spelled out.
 pub(super) fn implicit_cost(variant: Variant, arg: &DataType, parameter: Kind) -> Option<u32> {
     let Some(ty) = parameter.ty() else {
@@ -65,8 +67,8 @@ pub(super) fn implicit_cost(variant: Variant, arg: &DataType, parameter: Kind) -
         _ if variant == Variant::Hive => None,
         (Date, Timestamp, _) | (Timestamp, Date, _) => Some(10),
         (Text, Double | Date, _) => Some(20),
-        (Text, Int | BigInt | Timestamp, _) | (BigInt, Int, _) => Some(30),
-        (_, Text, _) => Some(50),
+        (Text, Timestamp, _) => Some(30),
+        _ if parameter == Kind::AsText => Some(50),
         _ => None,
     }
 }

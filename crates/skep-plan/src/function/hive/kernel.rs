@@ -1,6 +1,6 @@
 //! The computations in which Hive and Spark part from the general kernels.
 
-use crate::function::kernel::{NOT_KNOWN, Outcome, arithmetic, exact, like as pattern, temporal, text};
+use crate::function::kernel::{NOT_KNOWN, Outcome, arithmetic, exact, like as pattern, math, temporal, text};
 use crate::value::calendar;
 use crate::{DataType, DatePart, Decimal, EvalError, Interval, Value};
 
@@ -29,6 +29,19 @@ pub fn divide(args: &[Value], ty: &DataType) -> Outcome {
 
 pub fn remainder(args: &[Value], ty: &DataType) -> Outcome {
     binary(args, ty, arithmetic::remainder, |a, b| aligned(a, b, i128::checked_rem))
+}
+
+pub fn negate(args: &[Value], ty: &DataType) -> Outcome {
+    if is_rounded_by_sign(args) { NOT_KNOWN } else { arithmetic::negate(args, ty) }
+}
+
+pub fn abs(args: &[Value], ty: &DataType) -> Outcome {
+    if is_rounded_by_sign(args) { NOT_KNOWN } else { math::abs(args, ty) }
+}
+
+/// Spark rounds a decimal to 34 digits when it changes its sign.
+fn is_rounded_by_sign(args: &[Value]) -> bool {
+    matches!(args, [Value::Decimal(number)] if !number.fits(34))
 }
 
 /// Decimals are computed exactly and then rounded to the result's type. What a timestamp becomes depends on the

@@ -36,9 +36,13 @@ fn partial(_: &[Expr], _: &DataType) -> Failure {
     Failure::Partial
 }
 
-/// In ANSI mode, the least integer of a type has no opposite.
+/// In ANSI mode the least integer of a type has no opposite, and in either mode Spark rounds the longest decimals up.
 fn negation(variant: Variant) -> impl Fn(&[Expr], &DataType) -> Failure {
-    move |_, ty| if variant == Variant::Ansi && ty.is_integer() { Failure::Overflow } else { Failure::Never }
+    move |_, ty| match ty {
+        DataType::Decimal { precision: 38, .. } if variant.is_spark() => Failure::Overflow,
+        _ if variant == Variant::Ansi && ty.is_integer() => Failure::Overflow,
+        _ => Failure::Never,
+    }
 }
 
 #[rustfmt::skip]
@@ -62,13 +66,13 @@ fn numbers(v: Variant) -> Vec<Row> {
         Operator::Remainder.define(v, row(&["pmod"], 4)),
         row(&["+", "positive"], 0).syntax(Syntax::Prefix).takes_with(&[Any], signature::same_number),
         row(&["-", "negative"], 1).syntax(Syntax::Prefix).role(Role::Negate).expands(signature::negative_constant)
-            .takes_with(&[Any], signature::same_number).fails(negation(v)).kernel(arithmetic::negate),
+            .takes_with(&[Any], signature::same_number).fails(negation(v)).kernel(kernel::negate),
         bits(&["&"]), bits(&["|"]), bits(&["^"]),
         row(&["~"], 1).syntax(Syntax::Prefix).takes_each(INTEGERS, &[Any], Any),
         row(&["shiftleft"], 1).takes_each(&[Int, BigInt], &[Any, Int], Any),
         row(&["shiftright"], 1).takes_each(&[Int, BigInt], &[Any, Int], Any),
 
-        row(&["abs"], 1).takes_with(&[Any], move |args| signature::absolute(v, args)).fails(negation(v)).kernel(math::abs),
+        row(&["abs"], 1).takes_with(&[Any], move |args| signature::absolute(v, args)).fails(negation(v)).kernel(kernel::abs),
         rounding(&["round"]), rounding(&["bround"]),
         whole(&["floor"]), whole(&["ceil", "ceiling"]),
         lenient(&["pow", "power"], 20).takes(&[Double, Double], Double),
@@ -106,7 +110,7 @@ fn conditions(v: Variant) -> Vec<Row> {
 fn strings(v: Variant) -> Vec<Row> {
     let of_text = |names, cost| row(names, cost).takes(&[Text], Text);
     vec![
-        row(&["like"], 10).syntax(Syntax::Like).role(Role::Like).takes(&[Text, Text], Boolean)
+        row(&["like"], 10).syntax(Syntax::Like).role(Role::Like).takes(&[AsText, Text], Boolean)
             .takes(&[Text, Text, Text], Boolean).fails(move |args, _| signature::like_failure(v, args)).kernel(kernel::like),
         lenient(&["rlike", "regexp"], 60).syntax(Syntax::Infix).takes(&[Text, Text], Boolean)
             .fails(signature::pattern_failure),
@@ -114,7 +118,7 @@ fn strings(v: Variant) -> Vec<Row> {
         lenient(&["regexp_extract"], 80).takes(&[Text, Text], Text).takes(&[Text, Text, Int], Text).fails(partial),
         lenient(&["split"], 60).takes(&[Text, Text], Opaque("ARRAY<STRING>")).fails(signature::pattern_failure),
         row(&["concat", "||"], 8).takes(&[AsText], Text).variadic().kernel(text::concat),
-        loose(&["concat_ws"], 10).takes(&[Text, Text], Text).variadic().kernel(text::concat_ws),
+        loose(&["concat_ws"], 10).takes(&[Text, if v.is_spark() { AsText } else { Text }], Text).variadic().kernel(text::concat_ws),
         row(&["length"], 4).takes(&[Text], Int).kernel(text::length),
         row(&["char_length", "character_length"], 4).takes(&[Text], Int).kernel(text::length),
         row(&["octet_length"], 1).takes(&[Text], Int).kernel(text::byte_length),
@@ -125,7 +129,7 @@ fn strings(v: Variant) -> Vec<Row> {
         of_text(&["ltrim"], 6).kernel(text::trim_start),
         of_text(&["rtrim"], 6).kernel(text::trim_end),
         of_text(&["initcap"], 10), of_text(&["md5"], 60), of_text(&["sha1", "sha"], 60),
-        row(&["substring", "substr"], 6).role(Role::Substring).takes(&[Text, Int], Text).takes(&[Text, Int, Int], Text)
+        row(&["substring", "substr"], 6).role(Role::Substring).takes(&[AsText, Int], Text).takes(&[AsText, Int, Int], Text)
             .kernel(kernel::substring),
         lenient(&["substring_index"], 12).takes(&[Text, Text, Int], Text),
         row(&["replace"], 12).takes(&[Text, Text, Text], Text),
@@ -135,8 +139,8 @@ fn strings(v: Variant) -> Vec<Row> {
         row(&["find_in_set"], 12).takes(&[Text, Text], Int),
         row(&["ascii"], 2).takes(&[Text], Int),
         row(&["levenshtein"], 100).takes(&[Text, Text], Int),
-        lenient(&["lpad"], 12).takes(&[Text, Int, Text], Text).fails(signature::padding_failure),
-        lenient(&["rpad"], 12).takes(&[Text, Int, Text], Text).fails(signature::padding_failure),
+        lenient(&["lpad"], 12).takes(&[AsText, Int, Text], Text).fails(signature::padding_failure),
+        lenient(&["rpad"], 12).takes(&[AsText, Int, Text], Text).fails(signature::padding_failure),
         row(&["repeat"], 12).takes(&[Text, Int], Text).fails(|_, _| Failure::Overflow),
         lenient(&["sha2"], 80).takes(&[Text, Int], Text),
         row(&["crc32"], 20).takes(&[Text], BigInt),
