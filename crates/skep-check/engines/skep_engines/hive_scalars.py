@@ -65,10 +65,13 @@ class HiveScalars:
         return str(self._aggregate(name, listed, False, False).init(self._whole, array).getTypeName())
 
     def _text(self, sql: str) -> str | None:
-        evaluator = self._evaluator(self._typed(f"CAST({sql} AS STRING)"))
+        # Hive 2 casts a decimal to text by way of DECIMAL(38,18), which not every one fits.
+        typed = self._typed(sql)
+        is_decimal = typed.getTypeString().startswith("decimal")
+        evaluator = self._evaluator(typed if is_decimal else self._typed(f"CAST({sql} AS STRING)"))
         inspector = evaluator.initialize(self._inspector)
-        text: str | None = inspector.getPrimitiveJavaObject(evaluator.evaluate(self._row))
-        return text
+        value = inspector.getPrimitiveJavaObject(evaluator.evaluate(self._row))
+        return None if value is None else str(value)
 
 
 def _gateway(spark: SparkSession) -> Any:

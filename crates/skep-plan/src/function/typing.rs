@@ -43,6 +43,14 @@ impl Dialect {
         Ok(Expr::compare(comparison, left, right))
     }
 
+    /// Whether the engine's default settings refuse a comparison of these types without a cast, though it has a
+    /// meaning. Hive's do for a BIGINT that would lose digits.
+    pub fn refuses_to_compare(self, left: &DataType, right: &DataType) -> bool {
+        let loses_digits =
+            |a: &DataType, b: &DataType| *a == DataType::BigInt && matches!(b, DataType::Text | DataType::Double);
+        self == Dialect::Hive && (loses_digits(left, right) || loses_digits(right, left))
+    }
+
     /// Two operands, converted as `=` would convert them.
     pub fn comparable(self, left: Expr, right: Expr) -> Result<(Expr, Expr), TypeError> {
         self.pair(Meeting::Equality, left, right)

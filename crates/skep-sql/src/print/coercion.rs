@@ -54,6 +54,7 @@ impl Printer {
     pub(super) fn implicit(&self, expr: &Expr) -> Vec<Operand> {
         self.simplest(expr.args(), |mut bare| {
             let typed = match (expr.op(), &bare[..]) {
+                (ScalarOp::Compare(_), [a, b]) if self.dialect.refuses_to_compare(a.ty(), b.ty()) => return false,
                 (ScalarOp::Compare(comparison), [a, b]) => self.dialect.compare(*comparison, a.clone(), b.clone()),
                 (ScalarOp::In, [_, ..]) => self.dialect.in_list(bare.remove(0), bare),
                 (ScalarOp::Call { function, identity: None }, _) => {

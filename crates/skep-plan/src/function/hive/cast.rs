@@ -12,6 +12,7 @@ pub(super) fn exists(variant: Variant, from: &DataType, to: &DataType) -> bool {
     use DataType::*;
     match (from, to) {
         (_, Null | HugeInt) => from == to,
+        (Date, Decimal { .. }) => variant == Variant::Legacy,
         (Date, other) | (other, Date) if other.is_numeric() || *other == Boolean => {
             *from == Date && variant != Variant::Ansi
         }

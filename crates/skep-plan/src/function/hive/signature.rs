@@ -47,7 +47,8 @@ pub(super) fn whole(variant: Variant, args: &[Expr]) -> Option<Typed> {
 /// Arguments of one type, which is the result's.
 pub(super) fn unified(variant: Variant, args: &[Expr]) -> Option<Typed> {
     let has_text = args.iter().any(|arg| *arg.ty() == DataType::Text);
-    if has_text && args.iter().any(|arg| *arg.ty() != DataType::Text) {
+    let widens_null = variant == Variant::Hive && args.iter().any(|arg| *arg.ty() == DataType::Null);
+    if widens_null || has_text && args.iter().any(|arg| *arg.ty() != DataType::Text) {
         return None;
     }
     let args = variant.dialect().unify(args.to_vec()).ok()?;

@@ -63,7 +63,9 @@ fn numbers(v: Variant) -> Vec<Row> {
         if v.is_spark() { infix(&["div"], 3, Operator::DivideWhole) } else {
             infix(&["div"], 3, Operator::DivideWhole).fails(partial)
         }.kernel(arithmetic::divide_whole),
-        Operator::Remainder.define(v, row(&["pmod"], 4)),
+        if v.is_spark() { Operator::Remainder.define(v, row(&["pmod"], 4)) } else {
+            lenient(&["pmod"], 4).takes_with(&[Any, Any], |args| signature::alike(args).filter(|(_, ty)| ty.is_integer()))
+        },
         row(&["+", "positive"], 0).syntax(Syntax::Prefix).takes_with(&[Any], signature::same_number),
         row(&["-", "negative"], 1).syntax(Syntax::Prefix).role(Role::Negate).expands(signature::negative_constant)
             .takes_with(&[Any], signature::same_number).fails(negation(v)).kernel(kernel::negate),
