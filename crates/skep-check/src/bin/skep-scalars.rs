@@ -107,7 +107,9 @@ impl Generator {
             atoms.push((format!("c{place}"), Expr::column(ids.column("c", ty.clone()), ty.clone())));
             values.push(Dialect::DuckDb.cast_value(&Value::text(*text), &Text, ty)?);
         }
-        atoms.extend(NUMBERS.iter().filter_map(|text| Some((text.to_string(), dialect.number(text).ok()?))));
+        for text in NUMBERS {
+            atoms.push((text.to_string(), dialect.number(text)?));
+        }
         atoms.extend(STRINGS.iter().map(|text| (format!("'{}'", text.replace('\\', "\\\\")), Expr::text(text))));
         for (count, unit) in INTERVALS {
             atoms.push((format!("INTERVAL '{count}' {unit}"), dialect.interval(&format!("{count} {unit}"))?));

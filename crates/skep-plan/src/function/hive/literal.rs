@@ -21,10 +21,6 @@ pub(super) fn number(variant: Variant, text: &str) -> Option<Expr> {
         "D" => float(digits.parse().ok()?, DataType::Double),
         "BD" => decimal(variant, digits),
         "" if digits.contains('E') => float(digits.parse().ok()?, DataType::Double),
-        // Hive 2 multiplies or divides a constant by a whole number beyond BIGINT as if that had 18 places.
-        "" if variant == Variant::Hive && !digits.contains('.') => {
-            integer(DataType::Int).or_else(|| integer(DataType::BigInt))
-        }
         "" => integer(DataType::Int).or_else(|| integer(DataType::BigInt)).or_else(|| decimal(variant, digits)),
         _ => None,
     }
