@@ -26,7 +26,7 @@ class HiveParser:
     def objection(self, statement: str) -> str | None:
         """Why the statement is not HiveQL, if it is not."""
         try:
-            self._driver.parse(statement, self._context, False)
+            self._driver.parse(statement, self._context)
         except Py4JJavaError as error:
             return str(error.java_exception.toString())
         return None

@@ -72,14 +72,22 @@ def check(spark: SparkSession, cases: Iterable[Case | Unrunnable], verbose: bool
     def verdict(case: Case) -> Verdict:
         with configured(spark, {"spark.sql.ansi.enabled": str(case.engine != "spark-legacy")}):
             found = judge(case, engine)
-            if found.outcome is Outcome.FAILED and case.borrowed and (refusal := engine.refusal(case.original)):
-                return Verdict(Outcome.SKIPPED, "the original query is not Spark SQL", refusal)
-            return found
+            return _second_opinion(case, found, engine) if found.outcome is Outcome.FAILED and case.borrowed else found
 
     try:
         return Tally(verbose=verbose, must_agree=0.75).run(cases, verdict)
     finally:
         engine.load([])
+
+
+def _second_opinion(case: Case, failed: Verdict, engine: Spark) -> Verdict:
+    """A borrowed case may not be Spark SQL, or may meet a fault of Spark's, such as an IN that is FALSE for NULL."""
+    if refusal := engine.refusal(case.original):
+        return Verdict(Outcome.SKIPPED, "the original query is not Spark SQL", refusal)
+    original, optimized = (engine.run(query, Planning.DEFAULT) for query in (case.original, case.optimized))
+    if isinstance(original, Result) and original == optimized:
+        return Verdict(Outcome.EXCUSED, "both queries give one result, which is not the interpreter's", failed.detail)
+    return failed
 
 
 def _result(frame: DataFrame) -> Result:
