@@ -1,12 +1,13 @@
 """Spark, with each table as a view of its rows."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
-from .answer import Result
+from .answer import Answer, Columns, Result
 from .case import Case, Table, Unrunnable
 from .engine import Cause, Failure, Planning
 from .judge import Outcome, Verdict, judge
@@ -70,6 +71,8 @@ def check(spark: SparkSession, cases: Iterable[Case | Unrunnable], verbose: bool
     engine = Spark(spark)
 
     def verdict(case: Case) -> Verdict:
+        if isinstance(case.reference, Answer):
+            case = replace(case, reference=replace(case.reference, columns=_comparable(case.reference.columns)))
         with configured(spark, {"spark.sql.ansi.enabled": str(case.engine != "spark-legacy")}):
             found = judge(case, engine)
             return _second_opinion(case, found, engine) if found.outcome is Outcome.FAILED and case.borrowed else found
@@ -95,7 +98,12 @@ def _result(frame: DataFrame) -> Result:
     types = ["INTERVAL" if ty.startswith("INTERVAL") else SKEP_TYPES.get(ty, ty) for ty in types]
     places = [f"c{place}" for place in range(len(types))]
     texts = frame.toDF(*places).selectExpr(*(f"CAST({place} AS STRING)" for place in places))
-    return Result(tuple(zip(frame.columns, types, strict=True)), [tuple(row) for row in texts.collect()])
+    return Result(_comparable(zip(frame.columns, types, strict=True)), [tuple(row) for row in texts.collect()])
+
+
+def _comparable(columns: Iterable[tuple[str, str]]) -> Columns:
+    """Spark names a column without an alias by its own rendering of the expression, which skep does not reproduce."""
+    return tuple((name if name.isidentifier() else "", ty) for name, ty in columns)
 
 
 def _rows(table: Table) -> str:
