@@ -79,7 +79,7 @@ impl<'a> Binder<'a> {
             };
             let is_field = call.name == "struct_pack"
                 || matches!(&*call.name, "struct_insert" | "struct_update") && !std::ptr::eq(*value, call.args[0]);
-            self.argument(name.or(implied.filter(|_| is_field)), value)
+            self.argument(name.or(implied.filter(|_| is_field && !self.dialect.descends_from_hive())), value)
         };
         call.names.iter().zip(&call.args).map(bind).collect()
     }
