@@ -76,6 +76,10 @@ impl CostModel for Cluster {
         Cost::new(self.stage + cost)
     }
 
+    fn may_broadcast(&self, rows: Size) -> bool {
+        Cluster::bytes(rows.hedged()) <= self.broadcast_limit
+    }
+
     fn workers(&self) -> f64 {
         self.workers.max(1).into()
     }

@@ -30,6 +30,11 @@ pub trait CostModel: Send + Sync {
     /// The cost of this work. The same work must always cost the same.
     fn cost(&self, work: &Work) -> Cost;
 
+    /// Whether so many rows may be sent to every worker, for a join that could shuffle them and has no hint.
+    fn may_broadcast(&self, _rows: Size) -> bool {
+        true
+    }
+
     /// The workers that rows are spread over, on an engine with exchanges.
     fn workers(&self) -> f64 {
         1.0

@@ -15,6 +15,9 @@ use super::{ColumnEstimate, Estimate, matches, sample};
 use crate::egraph::{Graph, Node};
 use crate::joins::Region;
 
+/// The rows that a table function such as `explode` makes of one outer row.
+const ROWS_GENERATED: f64 = 5.0;
+
 /// How often a recursive step is taken to run. No statistic tells.
 const RECURSIVE_ROUNDS: f64 = 10.0;
 
@@ -61,6 +64,9 @@ fn from_inputs(g: &Graph, node: &Node, inputs: &[Rc<Estimate>]) -> Estimate {
             }
             None => unknown(g, columns),
         },
+        (Operator::Opaque(_), []) if !g.facts(node.class()).outer_columns().is_empty() => {
+            guessed(g, ROWS_GENERATED, columns)
+        }
         (_, inputs) => {
             guessed(g, inputs.iter().map(|input| input.rows).reduce(f64::max).unwrap_or(DEFAULT_ROWS), columns)
         }

@@ -71,6 +71,7 @@ impl Placement {
         let hashing = cost(*local) + cost(Work::HoldInWorkers { rows: right.size });
         let sorts = cost(Work::Sort { input: left.size }) + cost(Work::Sort { input: right.size });
         let merging = sorts + cost(Work::MergeJoin { left: left.size, right: right.size, output, per_row: 0.0 });
-        broadcast.cheaper(Joined { cost: moved(left) + moved(right) + hashing.min(merging), hashed: keys })
+        let shuffle = Joined { cost: moved(left) + moved(right) + hashing.min(merging), hashed: keys };
+        if is_hinted || model.may_broadcast(right.size) { broadcast.cheaper(shuffle) } else { shuffle }
     }
 }

@@ -17,11 +17,13 @@ impl Placer<'_, '_> {
         let can_swap =
             join.kind.mirrored().is_some_and(|kind| !kind.preserves(Side::Right) && kind.returns(Side::Left))
                 && self.g.members(self.node.class()).iter().any(|other| other.inputs().rev().eq(self.node.inputs()));
+        let build = self.g.estimate(self.node.input(1)).size();
         let (broadcasts, shuffles) = match wishes {
             [_, Some(JoinHint::Broadcast)] if can_broadcast => (true, false),
             [Some(JoinHint::Broadcast), _] if can_swap => (false, false),
             _ if can_shuffle && wishes.iter().flatten().any(|wish| *wish != JoinHint::Broadcast) => (false, true),
-            _ => (can_broadcast, can_shuffle),
+            _ if can_shuffle => (can_broadcast && self.g.query().cost_model.may_broadcast(build), true),
+            _ => (can_broadcast, false),
         };
         if broadcasts && !is_merge {
             self.broadcast(join, &keys);
