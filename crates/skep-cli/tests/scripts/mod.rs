@@ -139,3 +139,28 @@ fn the_nightly_script_comes_out_whole(#[values("spark", "spark-legacy")] engine:
         assert!(stderr.contains(line), "{line} in {stderr}");
     }
 }
+
+#[rstest]
+#[case::no_variable_is_made("concat('$', '{n}', ';')", r"'\u0024{n}\u003B'")]
+#[case::no_comment_is_made("- ${n}", "- ${n}")]
+fn a_printed_value_means_the_same_to_the_shell(#[case] value: &str, #[case] printed: &str) {
+    let run = spark(&JOIN.replace("s.total", &format!("{value} AS v")));
+    assert!(run.stdout.contains("BROADCAST") && run.stdout.contains(printed), "{}", run.stdout);
+}
+
+#[rstest]
+#[case("true", true)]
+#[case("rand() < 0.5", false)]
+fn only_a_steady_view_may_be_read_once_more(#[case] test: &str, #[case] may_repeat: bool) {
+    let view = format!("CREATE TEMPORARY VIEW v AS SELECT id FROM shop WHERE {test}");
+    let run = spark(&format!("{view}; SELECT (SELECT max(b.id) FROM buyer b WHERE b.id < v.id) AS m FROM v"));
+    let query = run.stdout.split(';').nth(1).unwrap();
+    assert_eq!(query.contains("FROM v\n") || query.contains("outer_rows"), may_repeat, "{query}");
+}
+
+#[test]
+fn a_setting_is_restored_as_it_was_written_and_hives_comments_do_not_nest() {
+    let script = format!("/* a /* b */ SET hive.cbo.enable=${{c}}; {JOIN}");
+    let run = optimize("--engine hive --format sql --define day=tue --define c=true", &script);
+    assert_eq!(run.stdout.matches("SET hive.cbo.enable=${c}").count(), 2, "{}{}", run.stdout, run.stderr);
+}

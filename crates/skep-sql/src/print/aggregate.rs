@@ -131,16 +131,16 @@ impl Printer {
         };
         let mut sets =
             grouping.sets.iter().map(|set| list(self, block, &mut set.iter())).collect::<Result<Vec<_>>>()?;
-        // SQL knows only the keys that some set names, so the others get a set whose rows are then dropped.
+        let is_standard = self.spelling.has(Feature::StandardGrouping);
+        // Standard SQL knows only the keys that some set names, so the others get a set whose rows are then dropped.
         let unnamed = grouping.sets.iter().fold(keys.clone(), |unnamed, set| &unnamed - set);
-        if !unnamed.is_empty() {
+        if is_standard && !unnamed.is_empty() {
             let set = list(self, block, &mut unnamed.iter())?;
             let mask = self.mask(block, &unnamed.iter().collect::<Vec<_>>())?;
             let mask = self.atom(mask, AtomKind::Grouped, DataType::Int);
             block.having.push(!mask.equals(Expr::int(0)));
             sets.push(set);
         }
-        let is_standard = self.spelling.has(Feature::StandardGrouping);
         for mask in &grouping.masks {
             let ty = self.ids.ty(mask.column).clone();
             let call = self.mask(block, &mask.keys)?;
@@ -154,6 +154,7 @@ impl Printer {
         let values = keys.iter().map(|key| self.value(block, key)).collect::<Result<Vec<_>>>()?;
         let keys = if is_standard { None } else { Some(text![Doc::list(self.exprs(&values)?), Doc::space()]) };
         block.group_by = Some(text![keys, "GROUPING SETS ", Doc::list(sets).enclosed()]);
+        block.takes_no_having = !is_standard;
         Ok(())
     }
 

@@ -65,6 +65,8 @@ pub(super) struct Block {
     pub compound: Option<Compound>,
     pub filters: Vec<Expr>,
     pub group_by: Option<Doc>,
+    /// Whether it has grouping sets in a dialect whose HAVING may not find their keys.
+    pub takes_no_having: bool,
     pub having: Vec<Expr>,
     pub order: Vec<(Expr, SortKey)>,
     pub offset: u64,

@@ -45,7 +45,8 @@ impl Printer {
         // The conjuncts of one clause run in any order.
         let earlier = if block.stage == Stage::Rows { &block.filters } else { &block.having };
         let must_follow = !earlier.is_empty() && !self.resolve(&block, predicate)?.is_movable();
-        let mut block = self.seal_if(must_follow || earlier.iter().any(Expr::is_volatile), block)?;
+        let mut block =
+            self.seal_if(must_follow || block.takes_no_having || earlier.iter().any(Expr::is_volatile), block)?;
         let predicate = self.resolve(&block, predicate)?;
         let clause = if block.stage == Stage::Rows { &mut block.filters } else { &mut block.having };
         clause.extend_from_slice(predicate.conjuncts());

@@ -38,7 +38,7 @@ impl Lexicon {
         let mut at = 0;
         std::iter::from_fn(move || {
             let (start, rest) = (at, &text[at..]);
-            let (lexeme, length) = match blank_length(rest) {
+            let (lexeme, length) = match blank_length(rest, self) {
                 Some(length) if rest.starts_with(char::is_whitespace) => (Lexeme::Space, length),
                 Some(length) => (Lexeme::Comment, length),
                 None => (Lexeme::Token, self.token_length(rest)),
@@ -76,7 +76,7 @@ impl Lexicon {
             let rest = &text[at..];
             let is_comment = first == "set" && rest.starts_with("--");
             if next.is_whitespace() || is_comment {
-                at += blank_length(rest)?;
+                at += blank_length(rest, self)?;
             } else {
                 at += if next == '/' { 1 } else { self.token_length(rest) };
                 end = at;
@@ -108,9 +108,12 @@ impl Lexicon {
 }
 
 /// The length of the white space or the whole comment that `text` starts with.
-fn blank_length(text: &str) -> Option<usize> {
+fn blank_length(text: &str, lexicon: Lexicon) -> Option<usize> {
     if text.starts_with("--") {
         Some(text.find(['\n', '\r']).unwrap_or(text.len()))
+    } else if let Some(inner) = text.strip_prefix("/*").filter(|_| lexicon == Lexicon::Hive) {
+        // Hive's comments do not nest.
+        inner.find("*/").map(|end| end + "/**/".len())
     } else if text.starts_with("/*") {
         block_comment_length(text.as_bytes())
     } else {

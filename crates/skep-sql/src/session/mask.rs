@@ -141,7 +141,9 @@ impl Masked {
             } else if matches!(mask.meaning, Meaning::Number(_)) && !is_operand(&words, at, last) {
                 return Err(format!("the plan has `{}` where it could be taken for a position", mask.written));
             }
-            restored.extend([&text[copied..words.place(at).start], &mask.written]);
+            // After a minus sign, a negative value would start a comment.
+            let before = &text[copied..words.place(at).start];
+            restored.extend([before, if before.ends_with('-') { " " } else { "" }, &mask.written]);
             copied = words.place(last).end;
         }
         // A hint names a table that has no alias.

@@ -45,6 +45,8 @@ pub struct Session {
     tables: Tables,
     /// The names of the script's own functions, in lower case.
     functions: BTreeSet<String>,
+    /// The names of its views that may give other rows each time they are read, in lower case.
+    unsteady_views: BTreeSet<String>,
 }
 
 /// What a statement of a script is to the optimizer.
@@ -67,7 +69,7 @@ impl Session {
     /// A session that has run nothing yet.
     pub fn new(engine: Engine, catalog: Catalog, statistics: Statistics) -> Session {
         let tables = Tables::new(catalog, statistics, CatalogReader::new(engine.dialect()));
-        Session { settings: Settings::new(engine), tables, functions: BTreeSet::new() }
+        Session { settings: Settings::new(engine), tables, functions: BTreeSet::new(), unsteady_views: BTreeSet::new() }
     }
 
     /// Gives `${name}` a value, for binding and estimates. A plan is right for any other value of the same kind: text
@@ -159,6 +161,9 @@ impl Session {
         let columns = header.output.iter().map(column).collect();
         query.target = self.tables.create(definition, Some(columns)).map_err(|it| statement.refusal(it.message))?;
         query.is_view = definition.kind == Kind::View;
+        if query.is_view && query.is_unsteady() {
+            self.unsteady_views.insert(definition.path.name.to_lowercase());
+        }
         Ok(Step::Query(Box::new(query)))
     }
 

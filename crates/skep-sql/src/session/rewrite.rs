@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use skep_plan::{PhysicalPlan, Plan, Statistics, TableInstance};
+use skep_plan::{Operator, PhysicalPlan, Plan, Relation, Statistics, TableInstance};
 
 use super::mask::Masked;
 use super::review::{self, Concern};
@@ -28,6 +28,8 @@ pub struct ScriptQuery {
     functions: BTreeSet<String>,
     /// The settings that the script has made before it.
     settings: BTreeMap<String, String>,
+    /// The script's views that may give other rows each time they are read.
+    unsteady_views: BTreeSet<String>,
     pub(super) target: Option<Target>,
     pub(super) is_view: bool,
 }
@@ -35,7 +37,44 @@ pub struct ScriptQuery {
 impl ScriptQuery {
     pub(super) fn new(at: &Statement, plan: Plan, statistics: Statistics, masked: Masked, session: &Session) -> Self {
         let (written, functions, settings) = (at.located(), session.functions.clone(), session.settings.values());
-        ScriptQuery { written, plan, statistics, masked, functions, settings, target: None, is_view: false }
+        let unsteady_views = session.unsteady_views.clone();
+        ScriptQuery {
+            written,
+            plan,
+            statistics,
+            masked,
+            functions,
+            settings,
+            unsteady_views,
+            target: None,
+            is_view: false,
+        }
+    }
+
+    /// Whether two runs of it may give other rows, by chance or by how ties fall.
+    pub(super) fn is_unsteady(&self) -> bool {
+        self.plan.root().descendants().any(|relation| {
+            let mut is_volatile = false;
+            relation.operator().for_each_expr(|expr| is_volatile |= expr.is_volatile());
+            is_volatile
+                || self.is_unsteady_view(relation.operator())
+                || matches!(relation.operator(), Operator::Sort(_) | Operator::Window(_) | Operator::Opaque(_))
+        })
+    }
+
+    fn is_unsteady_view(&self, operator: &Operator) -> bool {
+        matches!(operator, Operator::Scan(scan) if self.unsteady_views.contains(&scan.source.table.name.to_lowercase()))
+    }
+
+    /// Whether a plan may read such a view more often than the written query does. The optimizer takes it for a table.
+    fn may_repeat_a_view(&self, best: &PhysicalPlan) -> bool {
+        let reads = |plan: &Plan| {
+            let operators = || plan.root().descendants().map(Relation::operator);
+            let readers = operators().filter(|operator| matches!(operator, Operator::CteRef(_))).count();
+            (operators().filter(|operator| self.is_unsteady_view(operator)).count(), readers)
+        };
+        let ((scans, readers), (written_scans, written_readers)) = (reads(&best.to_logical()), reads(&self.plan));
+        scans > written_scans || scans > 0 && readers > written_readers
     }
 
     /// The query as written.
@@ -56,7 +95,8 @@ impl ScriptQuery {
     /// The statement with the chosen plan for its query, and with its variables.
     pub fn sql(&self, best: &PhysicalPlan) -> Result<String, Error> {
         let written = self.written.statement();
-        let printed = to_sql(best).map_err(|error| written.refusal(self.unmask(&error.to_string())))?;
+        let printed = if self.may_repeat_a_view(best) { logical_to_sql(&self.plan) } else { to_sql(best) };
+        let printed = printed.map_err(|error| written.refusal(self.unmask(&error.to_string())))?;
         self.masked.restore(&written.with_text(&printed), &self.functions).map_err(|message| written.refusal(message))
     }
 
@@ -68,7 +108,7 @@ impl ScriptQuery {
         let is_cheaper = best.root.cost.get() < best.report.written_cost.get() * (1.0 - LEAST_SAVING);
         // Some savings, such as that of reading fewer columns, do not show in SQL.
         let is_same = || logical_to_sql(&self.plan) == to_sql(best);
-        if !is_cheaper && review::broadcasts(best).is_empty() || is_same() {
+        if !is_cheaper && review::broadcasts(best).is_empty() || is_same() || self.may_repeat_a_view(best) {
             return Ok(None);
         }
         let (written, sql) = (self.written.statement(), self.sql(best)?);

@@ -55,6 +55,8 @@ pub(super) struct Settings {
 
 struct Assigned {
     value: Option<String>,
+    /// As the script has it, with any variables.
+    written: String,
     /// Whether it is the same in every run.
     is_fixed: bool,
     line: usize,
@@ -74,9 +76,9 @@ impl Settings {
         self.variables.insert(bare(name).into(), Some(value.into()));
     }
 
-    /// The values that the script has given to settings, by lower-case name.
+    /// The values that the script has given to settings, as written, by lower-case name.
     pub fn values(&self) -> BTreeMap<String, String> {
-        self.assigned.iter().filter_map(|(name, it)| Some((name.clone(), it.value.clone()?))).collect()
+        self.assigned.iter().map(|(name, it)| (name.clone(), it.written.clone())).collect()
     }
 
     /// Follows a SET or a RESET.
@@ -95,7 +97,10 @@ impl Settings {
             }
             (_, Some(value)) => {
                 let (is_fixed, line) = (!value.contains("${"), statement.line());
-                self.assigned.insert(key, Assigned { value: self.substitute(value).ok(), is_fixed, line });
+                self.assigned.insert(
+                    key,
+                    Assigned { value: self.substitute(value).ok(), written: value.into(), is_fixed, line },
+                );
             }
             (_, None) => {}
         }
@@ -116,7 +121,7 @@ impl Settings {
         let changes_meaning = |name: &str, assigned: &Assigned| match name {
             ANSI if is_spark => !assigned.is("true") && !assigned.is("false"),
             _ if HARMLESS.iter().any(|part| name.contains(part)) => false,
-            _ => SEMANTIC.iter().any(|(family, assumed)| name.starts_with(family) && !assigned.is(assumed)),
+            _ => SEMANTIC.iter().any(|(family, assumed)| is_of(name, family) && !assigned.is(assumed)),
         };
         let setting = self.assigned.iter().find(|(name, assigned)| changes_meaning(name, assigned));
         self.lost.clone().or(setting.map(|(name, assigned)| format!("`{name}`, set on line {},", assigned.line)))
@@ -158,4 +163,9 @@ fn pieces(mut text: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
         text = rest;
         (!piece.is_empty()).then(|| (piece, variable.map(|length| &piece[2..length - 1])))
     })
+}
+
+/// Whether a setting is this one, or one of a family, whose name ends with a dot.
+fn is_of(name: &str, family: &str) -> bool {
+    if family.ends_with('.') { name.starts_with(family) } else { name == family }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use recursive::recursive;
 use skep_plan::{
     AggregateFunction, ColumnId, ColumnSet, CteRef, FrameUnits, InstanceId, Operator, TableInstance, Window,
@@ -59,6 +59,31 @@ impl Graph {
     /// Beside volatile calls, that rules out whatever may break a tie either way, and sums of floats, which round
     /// differently in another order.
     pub(crate) fn is_repeatable(&self, tree: &Tree) -> bool {
+        if !self.engine().operators().exchange {
+            return self.is_repeatable_given_ctes(tree);
+        }
+        // On a cluster each reader computes its CTE anew.
+        let ctes = |tree: &Tree| -> Vec<_> {
+            tree.descendants().filter_map(|it| Some(it.node.matched::<CteRef>()?.cte)).collect()
+        };
+        let (mut pending, mut seen) = (ctes(tree), HashSet::new());
+        while let Some(cte) = pending.pop() {
+            if let Some(producer) = self.producer(cte).filter(|_| seen.insert(cte)).map(|class| self.tree(class)) {
+                if !self.is_repeatable_given_ctes(&producer) {
+                    return false;
+                }
+                pending.extend(ctes(&producer));
+            }
+        }
+        self.is_repeatable_given_ctes(tree)
+    }
+
+    /// Whether all readers of a new CTE of this class would see the same rows.
+    pub(crate) fn can_be_shared(&self, class: Class) -> bool {
+        !self.engine().operators().exchange || self.is_repeatable(&self.tree(class))
+    }
+
+    fn is_repeatable_given_ctes(&self, tree: &Tree) -> bool {
         let is_exact = |function: &AggregateFunction, column: ColumnId, args: &[skep_plan::Expr]| match function {
             AggregateFunction::Other(_) => false,
             AggregateFunction::Sum | AggregateFunction::Avg => args.iter().all(|arg| arg.ty().is_exact()),

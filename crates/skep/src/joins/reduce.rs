@@ -49,7 +49,8 @@ pub(crate) fn reduce_by_partner(g: &mut Graph, join: Matched<Join>) -> Option<Cl
     let [target, partner] = join.sides();
     let (key, column) = sharpest_key(g, &join)?;
     let facts = g.facts(partner);
-    let can_share = facts.outer_columns().is_empty() && !facts.can_fail() && !facts.is_volatile();
+    let can_share =
+        facts.outer_columns().is_empty() && !facts.can_fail() && !facts.is_volatile() && g.can_be_shared(partner);
     let tree = can_share.then(|| g.tree(partner)).filter(|tree| tree.descendants().count() <= MOST_SHARED)?;
 
     let (producer, fresh) = g.duplicate(&tree);

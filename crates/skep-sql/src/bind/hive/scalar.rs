@@ -14,13 +14,34 @@ use crate::error::{Fault, Outcome};
 /// The functions whose last argument may say that they ignore NULLs.
 const PICKING: [&str; 5] = ["any_value", "first", "first_value", "last", "last_value"];
 
+/// What becomes of the units that an interval is written in. In Spark they are part of its type.
+#[derive(Clone, Copy, PartialEq)]
+enum Units {
+    /// They may show in a result's type, its text or a cast.
+    Show,
+    /// It only moves a date or a timestamp.
+    Vanish,
+}
+
 impl<'a> Binder<'a> {
     /// Binds such an expression, and gives `None` for any other.
     pub(in crate::bind) fn hive_expr(&mut self, expr: &'a ast::Expr) -> Outcome<Option<Expr>> {
         use ast::Expr as Sql;
         let bound = match expr {
             Sql::Identifier(name) if name.value.eq_ignore_ascii_case("grouping__id") => self.grouping_id(name.span),
-            Sql::Interval(interval) => self.hive_interval(interval),
+            Sql::Interval(interval) => self.hive_interval(interval, Units::Show),
+            Sql::BinaryOp { left, op: op @ (BinaryOperator::Plus | BinaryOperator::Minus), right }
+                if let Sql::Interval(interval) = unparenthesized(right) =>
+            {
+                let moved = self.expr(left)?;
+                let units = if matches!(moved.ty(), DataType::Date | DataType::Timestamp) {
+                    Units::Vanish
+                } else {
+                    Units::Show
+                };
+                let interval = self.hive_interval(interval, units)?;
+                self.call(if *op == BinaryOperator::Plus { "+" } else { "-" }, vec![moved, interval])
+            }
             Sql::RLike { negated, expr, pattern, regexp: _ } => {
                 self.call_on("rlike", [&**expr, pattern]).map(|test| if *negated { !test } else { test })
             }
@@ -77,18 +98,20 @@ impl<'a> Binder<'a> {
     }
 
     /// An interval that no value of the plan's stands for is carried as written.
-    fn hive_interval(&mut self, interval: &'a ast::Interval) -> Outcome<Expr> {
+    fn hive_interval(&mut self, interval: &'a ast::Interval, units: Units) -> Outcome<Expr> {
         let is_plain = |text: &str| text.chars().all(|ch| ch.is_ascii_alphanumeric() || " +-.:".contains(ch));
         let text = match &*interval.value {
             ast::Expr::Value(ast::ValueWithSpan { value: Value::SingleQuotedString(text), .. }) => Some(text),
             _ => None,
         };
         match (text.filter(|text| is_plain(text)), &interval.leading_field, &interval.last_field) {
-            (Some(text), None, _) => self.dialect.interval(text).or_else(|_| {
-                let words: Vec<_> = text.split_whitespace().collect();
-                let parts = words.chunks(2).map(|part| format!(" '{}' {}", part[0], part[1..].concat().to_uppercase()));
-                template(format!("INTERVAL{}", parts.collect::<String>()), Vec::new())
-            }),
+            (Some(text), None, _) => {
+                let words: Vec<_> = text.split_whitespace().map(str::to_uppercase).collect();
+                let is_as_printed =
+                    matches!(&words[..], [_, unit] if ["MONTH", "DAY"].contains(&unit.trim_end_matches('S')));
+                let is_exact = is_as_printed || units == Units::Vanish || self.dialect == Dialect::Hive;
+                self.dialect.interval(text).ok().filter(|_| is_exact).map_or_else(|| written_interval(&words), Ok)
+            }
             (Some(text), Some(first), Some(last)) => {
                 template(format!("INTERVAL '{text}' {first} TO {last}"), Vec::new())
             }
@@ -98,6 +121,16 @@ impl<'a> Binder<'a> {
             _ => Err(Fault::unsupported("this form of INTERVAL", Span::empty())),
         }
     }
+}
+
+/// An interval of counts and their units, carried as written.
+fn written_interval(words: &[String]) -> Outcome<Expr> {
+    let (pairs, rest) = words.as_chunks::<2>();
+    if pairs.is_empty() || !rest.is_empty() || !pairs.iter().all(|[_, unit]| unit.chars().all(char::is_alphabetic)) {
+        return Err(Fault::unsupported("this form of INTERVAL", Span::empty()));
+    }
+    let parts: String = pairs.iter().map(|[count, unit]| format!(" '{count}' {unit}")).collect();
+    template(format!("INTERVAL{parts}"), Vec::new())
 }
 
 fn shift(op: &BinaryOperator) -> Option<&'static str> {

@@ -111,10 +111,12 @@ fn string(text: &str) -> String {
         '\n' => "\\n".into(),
         '\r' => "\\r".into(),
         '\t' => "\\t".into(),
-        _ if character.is_ascii_control() => format!("\\u{:04X}", u32::from(character)),
+        // Older shells end a statement at any semicolon.
+        _ if character.is_ascii_control() || character == ';' => format!("\\u{:04X}", u32::from(character)),
         _ => character.into(),
     };
-    format!("'{}'", text.chars().map(escaped).collect::<String>())
+    // Both engines would substitute a variable, even within quotes.
+    format!("'{}'", text.chars().map(escaped).collect::<String>().replace("${", "\\u0024{"))
 }
 
 fn backticked(name: &str) -> String {

@@ -54,6 +54,8 @@ pub(super) fn can_unnest(g: &Graph, node: &Node) -> Result<ColumnSet, Skip> {
     let is_shielded = !apply.guard.is_true() && (subquery.can_fail() || !apply.join.exprs().all(Expr::is_movable));
     (!correlated.is_empty() || is_shielded).or_skip("the subquery is not correlated")?;
     (!subquery.is_volatile() && !apply.guard.is_volatile()).or_skip("the subquery is volatile")?;
+    g.can_be_shared(node.input(0))
+        .or_skip("the engine computes the outer rows anew for each reader, and they may differ")?;
     correlated
         .iter()
         .all(|column| g.ids().ty(column).is_modelled())
