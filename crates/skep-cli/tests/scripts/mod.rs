@@ -155,7 +155,7 @@ fn only_a_steady_view_may_be_read_once_more(#[case] test: &str, #[case] may_repe
     let view = format!("CREATE TEMPORARY VIEW v AS SELECT id FROM shop WHERE {test}");
     let run = spark(&format!("{view}; SELECT (SELECT max(b.id) FROM buyer b WHERE b.id < v.id) AS m FROM v"));
     let query = run.stdout.split(';').nth(1).unwrap();
-    assert_eq!(query.contains("FROM v\n") || query.contains("outer_rows"), may_repeat, "{query}");
+    assert_eq!(query.matches("FROM v").count() > 1, may_repeat, "{query}");
 }
 
 #[test]
