@@ -156,7 +156,7 @@ impl<'a> Evaluator<'a> {
         let node = self.memo.eldest(node);
         let (record, operator, mut bindings) = (self.memo.node(node), self.memo.runnable(node), bindings.clone());
         if let Operator::CteRef(reader) = operator
-            && !bindings.producers.contains_key(&reader.cte)
+            && !bindings.producers.get(&reader.cte).is_some_and(|rows| can_serve(rows, reader))
             && let Some(producer) = self.producer(reader, rebound).or(record.producer)
         {
             let rows = self.step(producer, &bindings, rebound)?;
@@ -213,6 +213,11 @@ impl<'a> Evaluator<'a> {
         let columns = self.memo.node(producer).facts.columns();
         reader.columns.iter().all(|(_, source)| columns.contains(*source)).then_some(producer)
     }
+}
+
+/// A pruned producer's rows cannot serve an older reader that asks for more.
+fn can_serve(rows: &[Row], reader: &CteRef) -> bool {
+    rows.first().is_none_or(|row| reader.columns.iter().all(|(_, source)| row.contains_key(source)))
 }
 
 /// What it takes for an operator to deal with one more input.
