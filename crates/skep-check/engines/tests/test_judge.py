@@ -24,7 +24,7 @@ RIGHT = answer([0, 1, 2], [[0, ["1"]], [1, ["2"]], [2, [None]]])
 
 def line(**changes):
     case = {"place": "test:1", "tables": [TABLE], "original": QUERY, "optimized": QUERY, "reference": RIGHT}
-    return json.dumps(case | changes)
+    return json.dumps(case | {"engine": "duckdb", "borrowed": False} | changes)
 
 
 def outcome(**changes):
