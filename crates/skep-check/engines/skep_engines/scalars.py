@@ -111,12 +111,11 @@ def _verdict(claim: Claim, ty: object, result: object) -> str:
         return f"has the type {ty}, not {claim.ty}"
     if isinstance(result, Py4JJavaError):
         return "agreed" if claim.outcome == "fails" else f"fails: {result.java_exception.toString()[:120]!r}"
-    is_right = {
-        "value": lambda: _is_same(claim, result),
-        "fails": lambda: False,
-        "not_null": lambda: result is not None,
-    }.get(claim.outcome, lambda: True)
-    return "agreed" if is_right() else f"gives {result!r}, not {claim.outcome} {claim.value!r}"
+    if claim.outcome == "value":
+        is_right = _is_same(claim, result)
+    else:
+        is_right = claim.outcome != "fails" and (claim.outcome != "not_null" or result is not None)
+    return "agreed" if is_right else f"gives {result!r}, not {claim.outcome} {claim.value!r}"
 
 
 def _is_same(claim: Claim, text: object) -> bool:
