@@ -41,8 +41,12 @@ def start(options: Mapping[str, str] = TINY_TABLES) -> Iterator[SparkSession]:
             "spark.ui.showConsoleProgress": "false",
             "spark.sql.session.timeZone": "UTC",
             "spark.sql.warehouse.dir": folder,
+            **options,
         }
-        spark = SparkSession.builder.config(map={**settings, **options}).getOrCreate()
+        # Hive's functions start an embedded metastore, which would otherwise be left in the working folder.
+        java = "spark.driver.extraJavaOptions"
+        settings[java] = f"{settings.get(java, '')} -Dderby.system.home={folder}"
+        spark = SparkSession.builder.config(map={**settings}).getOrCreate()
         try:
             yield spark
         finally:
